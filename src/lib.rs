@@ -1,0 +1,1 @@
+//! IBM DataStage's Transformer stage as a small language.
