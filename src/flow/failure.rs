@@ -1,0 +1,61 @@
+//! Why a run ends early.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use crate::rows::Origin;
+
+/// A fault of the data or the machine, which ends the job.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Failure {
+    /// What is wrong, with the value. It starts in lower case.
+    pub message: String,
+    /// What to do about it.
+    pub help: Option<String>,
+    /// The row. A failure that has none names its file in the message.
+    pub origin: Option<Origin>,
+    /// The columns concerned, as they should be shown: "column `Units`".
+    pub columns: Option<String>,
+    /// The bytes of the script that were running. The pipeline fills in the stage's, if there are none.
+    pub script: Option<Range<usize>>,
+}
+
+#[derive(Debug)]
+pub enum Stop {
+    Failed(Box<Failure>),
+    /// An earlier row has failed, or the run was interrupted.
+    Cancelled,
+}
+
+impl Failure {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), ..Self::default() }
+    }
+
+    /// "cannot `action`: `error`", as in `Failure::cannot(format_args!("read {path}"), error)`.
+    pub fn cannot(action: impl Display, error: impl Display) -> Self {
+        Self::new(format!("cannot {action}: {error}"))
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn at(self, origin: Origin) -> Self {
+        Self { origin: Some(origin), ..self }
+    }
+
+    pub fn in_column(self, name: &str) -> Self {
+        Self { columns: Some(format!("column `{name}`")), ..self }
+    }
+
+    pub fn in_script(self, bytes: Range<usize>) -> Self {
+        Self { script: Some(bytes), ..self }
+    }
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(Box::new(failure))
+    }
+}

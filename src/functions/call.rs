@@ -1,0 +1,171 @@
+//! What the VM hands to a built-in.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use super::kinds::Parameter;
+use crate::value::calendar::Timestamp;
+use crate::value::{Cell, Fault, Type};
+
+/// The buffers that text cells point into: the two of the input block, then the VM's own.
+#[derive(Clone, Copy)]
+pub struct Texts<'a> {
+    pub input: [&'a str; 2],
+    /// Indexed by buffer number, so the first two are never used.
+    pub buffers: &'a [String],
+}
+
+impl<'a> Texts<'a> {
+    #[inline(always)]
+    pub fn get(&self, cell: Cell) -> &'a str {
+        &self.buffer_of(cell)[cell.text().range()]
+    }
+
+    #[inline(always)]
+    pub fn bytes(&self, cell: Cell) -> &'a [u8] {
+        &self.buffer_of(cell).as_bytes()[cell.text().range()]
+    }
+
+    #[inline(always)]
+    fn buffer_of(&self, cell: Cell) -> &'a str {
+        let buffer = cell.text().buffer as usize;
+        self.input.get(buffer).copied().unwrap_or_else(|| &self.buffers[buffer])
+    }
+}
+
+/// What is fixed for a whole run.
+pub struct RunFacts {
+    pub now: Timestamp,
+    pub partition: i64,
+    pub partitions: i64,
+    /// Takes a line for the job's log.
+    pub log: Box<dyn Fn(&str) + Send + Sync>,
+}
+
+/// What the functions of one transformer share.
+pub struct Environment {
+    pub run: Arc<RunFacts>,
+    /// What `StatusCode()` gives.
+    pub status: i64,
+    /// The state of `Random`; `None` until it is seeded or used.
+    pub random: Option<u64>,
+    /// The last key that `NextSurrogateKey()` gave.
+    pub surrogate_key: Option<i64>,
+}
+
+impl Environment {
+    pub fn new(run: Arc<RunFacts>) -> Self {
+        Self { run, status: 0, random: None, surrogate_key: None }
+    }
+}
+
+/// What one parameter of one call site keeps from call to call.
+#[derive(Default)]
+pub struct Memo(Option<Box<dyn Any + Send>>);
+
+impl Memo {
+    #[inline]
+    pub(super) fn get<T: Any + Send + Default>(&mut self) -> Result<&mut T, Fault> {
+        let kept = self.0.get_or_insert_with(|| Box::new(T::default())).downcast_mut();
+        kept.ok_or_else(|| Fault::invalid("a function's memory was of the wrong type"))
+    }
+}
+
+/// One call of a built-in.
+pub struct Call<'a> {
+    pub registers: &'a [Cell],
+    pub texts: Texts<'a>,
+    /// The register and the type of each argument, defaults included.
+    pub arguments: &'a [(u32, Type)],
+    /// A bit for each argument, set if it is the same on every call.
+    pub constant: u32,
+    /// Changes whenever the first argument may have. It is 0 where the compiler cannot tell.
+    pub epoch: u64,
+    pub result: Type,
+    /// Empty, for the text of the result.
+    pub out: &'a mut String,
+    pub out_buffer: u32,
+    /// One for each parameter.
+    pub memos: &'a mut [Memo],
+    pub environment: &'a mut Environment,
+}
+
+/// Gives a function's parameters their values, from left to right.
+pub struct Reader<'a> {
+    pub(super) registers: &'a [Cell],
+    pub(super) texts: Texts<'a>,
+    pub(super) arguments: &'a [(u32, Type)],
+    pub(super) position: usize,
+    pub(super) constant: u32,
+    pub(super) epoch: u64,
+    pub(super) result: Type,
+    pub(super) out: Option<&'a mut String>,
+    pub(super) memos: std::slice::IterMut<'a, Memo>,
+    pub(super) environment: Option<&'a mut Environment>,
+    /// The first text argument, which a result is most often a part of.
+    pub(super) subject: Option<(Cell, &'a str)>,
+}
+
+/// What is needed to turn a function's result into a cell.
+#[derive(Clone, Copy)]
+pub struct Finisher<'a> {
+    pub(super) result: Type,
+    pub(super) subject: Option<(Cell, &'a str)>,
+}
+
+pub enum Finished {
+    Cell(Cell),
+    /// The result is what the function wrote to its `Out`.
+    Built,
+}
+
+impl Call<'_> {
+    #[inline(always)]
+    pub fn reader(&mut self) -> Reader<'_> {
+        Reader {
+            registers: self.registers,
+            texts: self.texts,
+            arguments: self.arguments,
+            position: 0,
+            constant: self.constant,
+            epoch: self.epoch,
+            result: self.result,
+            out: Some(self.out),
+            memos: self.memos.iter_mut(),
+            environment: Some(self.environment),
+            subject: None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn complete(&mut self, finished: Finished) -> Result<Cell, Fault> {
+        match finished {
+            Finished::Cell(cell) => Ok(cell),
+            Finished::Built => {
+                Fault::check_text_size(self.out.len())?;
+                Ok(Cell::from_text(self.out_buffer, 0..self.out.len()))
+            }
+        }
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// The next parameter, or `None` if its argument is NULL.
+    #[inline(always)]
+    pub fn next<P: Parameter>(&mut self) -> Result<Option<P::Value<'a>>, Fault> {
+        P::read(self)
+    }
+
+    /// The next argument, unless it is NULL.
+    #[inline(always)]
+    pub(super) fn cell(&mut self) -> Option<Cell> {
+        let cell = self.registers[self.arguments[self.position].0 as usize];
+        self.position += 1;
+        (!cell.is_null()).then_some(cell)
+    }
+
+    #[inline(always)]
+    pub fn finisher(&self) -> Finisher<'a> {
+        Finisher { result: self.result, subject: self.subject }
+    }
+}

@@ -1,0 +1,349 @@
+//! The kinds that [`native!`](super::builtin::native) names, each with the Rust value that a function gets or gives.
+
+use std::marker::PhantomData;
+
+use super::call::{Finished, Finisher, Reader};
+use super::{Environment, ParamKind, Returns, Takes};
+use crate::value::{self, Cell, DecimalType, Fault, Fraction, IntType, Type, calendar};
+
+pub trait Parameter {
+    type Value<'a>;
+    const KIND: ParamKind;
+    /// `None` makes the whole call NULL.
+    fn read<'a>(reader: &mut Reader<'a>) -> Result<Option<Self::Value<'a>>, Fault>;
+}
+
+pub trait Output {
+    type Value<'a>;
+    const RETURNS: Returns;
+    fn finish(value: Self::Value<'_>, finisher: Finisher<'_>) -> Result<Finished, Fault>;
+}
+
+/// Lets a function that cannot fail return its value bare.
+pub trait Outcome<T> {
+    fn into_result(self) -> Result<T, Fault>;
+}
+
+impl<T> Outcome<T> for T {
+    #[inline(always)]
+    fn into_result(self) -> Result<T, Fault> {
+        Ok(self)
+    }
+}
+
+impl<T> Outcome<T> for Result<T, Fault> {
+    #[inline(always)]
+    fn into_result(self) -> Self {
+        self
+    }
+}
+
+/// Declares a kind whose value is in the cell itself, as a parameter and as a result.
+macro_rules! scalar {
+    ($(#[$doc:meta])* $kind:ident($value:ty): $ty:expr, $read:expr, $write:expr) => {
+        $(#[$doc])*
+        pub struct $kind;
+
+        impl Parameter for $kind {
+            type Value<'a> = $value;
+            const KIND: ParamKind = ParamKind::new(Takes::Type($ty));
+
+            #[inline(always)]
+            fn read<'a>(reader: &mut Reader<'a>) -> Result<Option<$value>, Fault> {
+                reader.cell().map($read).transpose()
+            }
+        }
+
+        scalar!(@output $kind($value): $ty, $write);
+    };
+    ($(#[$doc:meta])* result $kind:ident($value:ty): $ty:expr, $write:expr) => {
+        $(#[$doc])*
+        pub struct $kind;
+
+        scalar!(@output $kind($value): $ty, $write);
+    };
+    (@output $kind:ident($value:ty): $ty:expr, $write:expr) => {
+        impl Output for $kind {
+            type Value<'a> = $value;
+            const RETURNS: Returns = Returns::Type($ty);
+
+            #[inline(always)]
+            fn finish(value: $value, _: Finisher<'_>) -> Result<Finished, Fault> {
+                Ok(Finished::Cell($write(value)))
+            }
+        }
+    };
+}
+
+scalar!(Int(i64): Type::BIGINT, |cell| Ok(cell.int()), Cell::from_int);
+scalar!(Unsigned(u64): Type::Int(IntType::U64), |cell| Ok(cell.int() as u64), |value: u64| Cell::from_exact(value.into()));
+scalar!(Double(f64): Type::Double, |cell| Ok(cell.double()), Cell::from_double);
+scalar!(Date(calendar::Date): Type::Date, |cell| valid(cell, calendar::Date::from_days), |date: calendar::Date| Cell::from_int(date.days()));
+scalar!(Time(calendar::Time): Type::Time(Fraction::WhenPresent), |cell| valid(cell, calendar::Time::from_micros), time_cell);
+scalar!(Timestamp(calendar::Timestamp): Type::Timestamp(Fraction::WhenPresent), |cell| valid(cell, calendar::Timestamp::from_micros), timestamp_cell);
+scalar!(result Truth(bool): Type::TRUTH, Cell::from_bool);
+scalar!(
+    /// A time that is always written with six decimals.
+    result TimeMicros(calendar::Time): Type::Time(Fraction::Micros), time_cell
+);
+scalar!(
+    /// A timestamp that is always written with six decimals.
+    result TimestampMicros(calendar::Timestamp): Type::Timestamp(Fraction::Micros), timestamp_cell
+);
+
+#[inline(always)]
+fn valid<T>(cell: Cell, make: fn(i64) -> Option<T>) -> Result<T, Fault> {
+    cell.small().and_then(make).ok_or_else(|| Fault::invalid("an earlier conversion gave no valid date or time"))
+}
+
+fn time_cell(time: calendar::Time) -> Cell {
+    Cell::from_int(time.micros())
+}
+
+fn timestamp_cell(timestamp: calendar::Timestamp) -> Cell {
+    Cell::from_int(timestamp.micros())
+}
+
+/// As a parameter, `&str`. As a result, a part of the first text argument, which costs no copy.
+pub struct Text;
+
+impl Parameter for Text {
+    type Value<'a> = &'a str;
+    const KIND: ParamKind = ParamKind::new(Takes::Type(Type::TEXT));
+
+    #[inline(always)]
+    fn read<'a>(reader: &mut Reader<'a>) -> Result<Option<&'a str>, Fault> {
+        Ok(reader.cell().map(|cell| {
+            let text = reader.texts.get(cell);
+            reader.subject.get_or_insert((cell, text));
+            text
+        }))
+    }
+}
+
+impl Output for Text {
+    type Value<'a> = &'a str;
+    const RETURNS: Returns = Returns::Type(Type::TEXT);
+
+    #[inline(always)]
+    fn finish(part: &str, finisher: Finisher<'_>) -> Result<Finished, Fault> {
+        let (cell, whole) = finisher.subject.unwrap_or((Cell::EMPTY_TEXT, ""));
+        let offset = part.as_ptr().addr().wrapping_sub(whole.as_ptr().addr());
+        if offset <= whole.len() && part.len() <= whole.len() - offset {
+            let start = cell.text().start as usize + offset;
+            return Ok(Finished::Cell(Cell::from_text(cell.text().buffer, start..start + part.len())));
+        }
+        debug_assert!(part.is_empty(), "a `Text` result must be a part of the first text argument");
+        Ok(Finished::Cell(Cell::EMPTY_TEXT))
+    }
+}
+
+/// The result of a function that wrote its text to [`Out`] and returns `()`.
+pub struct Built;
+
+impl Output for Built {
+    type Value<'a> = ();
+    const RETURNS: Returns = Returns::Type(Type::TEXT);
+
+    #[inline(always)]
+    fn finish((): (), _: Finisher<'_>) -> Result<Finished, Fault> {
+        Ok(Finished::Built)
+    }
+}
+
+/// The result of a function that often has nothing to change: `Some` part of its first text argument, or `None` when
+/// it wrote to [`Out`].
+pub struct TextOrBuilt;
+
+impl Output for TextOrBuilt {
+    type Value<'a> = Option<&'a str>;
+    const RETURNS: Returns = Returns::Type(Type::TEXT);
+
+    #[inline(always)]
+    fn finish(part: Option<&str>, finisher: Finisher<'_>) -> Result<Finished, Fault> {
+        part.map_or(Ok(Finished::Built), |part| Text::finish(part, finisher))
+    }
+}
+
+/// Bytes, as lower-case hexadecimal: a `&str` parameter, or a result written to [`Out`].
+pub struct Binary;
+
+impl Parameter for Binary {
+    type Value<'a> = &'a str;
+    const KIND: ParamKind = ParamKind::new(Takes::Type(Type::Binary(None)));
+
+    fn read<'a>(reader: &mut Reader<'a>) -> Result<Option<&'a str>, Fault> {
+        Text::read(reader)
+    }
+}
+
+impl Output for Binary {
+    type Value<'a> = ();
+    const RETURNS: Returns = Returns::Type(Type::Binary(None));
+
+    fn finish((): (), _: Finisher<'_>) -> Result<Finished, Fault> {
+        Ok(Finished::Built)
+    }
+}
+
+/// An integer or a decimal, with the type that it has in the script. It is its own value.
+#[derive(Clone, Copy, Debug)]
+pub struct Exact {
+    pub scaled: i128,
+    pub scale: u8,
+    pub ty: Type,
+}
+
+impl Parameter for Exact {
+    type Value<'a> = Self;
+    const KIND: ParamKind = ParamKind::new(Takes::Exact);
+
+    #[inline(always)]
+    fn read<'a>(reader: &mut Reader<'a>) -> Result<Option<Self>, Fault> {
+        let ty = reader.arguments[reader.position].1;
+        Ok(reader.cell().map(|cell| Self { scaled: cell.exact(), scale: ty.scale().unwrap_or(0), ty }))
+    }
+}
+
+/// A result at the scale of [`ResultType`], which is the receiver's if there is one, and else `SCALE`.
+pub struct TargetDecimal<const SCALE: u8>;
+
+impl<const SCALE: u8> Output for TargetDecimal<SCALE> {
+    type Value<'a> = i128;
+    const RETURNS: Returns = Returns::TargetDecimal { scale: SCALE };
+
+    fn finish(scaled: i128, finisher: Finisher<'_>) -> Result<Finished, Fault> {
+        fit_decimal(scaled, finisher.result)
+    }
+}
+
+/// A result at the scale of [`ResultType`], which argument number `PLACES` (from 0) gives.
+pub struct DecimalWithPlaces<const PLACES: usize>;
+
+impl<const PLACES: usize> Output for DecimalWithPlaces<PLACES> {
+    type Value<'a> = i128;
+    const RETURNS: Returns = Returns::DecimalWithPlaces { argument: PLACES };
+
+    fn finish(scaled: i128, finisher: Finisher<'_>) -> Result<Finished, Fault> {
+        fit_decimal(scaled, finisher.result)
+    }
+}
+
+fn fit_decimal(scaled: i128, ty: Type) -> Result<Finished, Fault> {
+    let cell = Cell::from_exact(scaled);
+    if ty.range().is_some_and(|(least, most)| (least..=most).contains(&scaled)) {
+        return Ok(Finished::Cell(cell));
+    }
+    Err(Fault::overflow(format!("{} does not fit {ty}", value::spell::describe(ty, cell, ""))))
+}
+
+/// An `Option`: as a parameter the function sees NULL, and as a result it may give it.
+pub struct Nullable<K>(PhantomData<K>);
+
+impl<K: Parameter> Parameter for Nullable<K> {
+    type Value<'a> = Option<K::Value<'a>>;
+    const KIND: ParamKind = ParamKind { nullable: true, ..K::KIND };
+
+    #[inline(always)]
+    fn read<'a>(reader: &mut Reader<'a>) -> Result<Option<Self::Value<'a>>, Fault> {
+        K::read(reader).map(Some)
+    }
+}
+
+impl<K: Output> Output for Nullable<K> {
+    type Value<'a> = Option<K::Value<'a>>;
+    const RETURNS: Returns = K::RETURNS;
+
+    #[inline(always)]
+    fn finish(value: Self::Value<'_>, finisher: Finisher<'_>) -> Result<Finished, Fault> {
+        value.map_or(Ok(Finished::Cell(Cell::NULL)), |value| K::finish(value, finisher))
+    }
+}
+
+/// An `Option`, which is `None` when the argument is left out. Prefer a default where one says the same.
+pub struct Optional<K>(PhantomData<K>);
+
+impl<K: Parameter> Parameter for Optional<K> {
+    type Value<'a> = Option<K::Value<'a>>;
+    const KIND: ParamKind = ParamKind { optional: true, ..K::KIND };
+
+    #[inline(always)]
+    fn read<'a>(reader: &mut Reader<'a>) -> Result<Option<Self::Value<'a>>, Fault> {
+        if reader.position < reader.arguments.len() { Ok(K::read(reader)?.map(Some)) } else { Ok(Some(None)) }
+    }
+}
+
+/// A format, pattern or option word that is worth parsing once.
+pub trait Prepare: Sized + Send + 'static {
+    /// Words that may be written without quotes.
+    const BARE_WORDS: &'static [&'static str] = &[];
+
+    /// The fault is a compile error for a literal, and fails the row otherwise.
+    fn prepare(text: &str) -> Result<Self, Fault>;
+
+    /// What the compiler should say about a literal that is valid but risky.
+    fn warning(&self) -> Option<String> {
+        None
+    }
+}
+
+/// A text argument as `&P`, parsed again only when the text changes.
+pub struct Prepared<P>(PhantomData<P>);
+
+impl<P: Prepare> Parameter for Prepared<P> {
+    type Value<'a> = &'a P;
+    const KIND: ParamKind =
+        ParamKind { vet: Some(|text| Ok(P::prepare(text)?.warning())), bare_words: P::BARE_WORDS, ..Text::KIND };
+
+    #[inline(always)]
+    fn read<'a>(reader: &mut Reader<'a>) -> Result<Option<&'a P>, Fault> {
+        let is_constant = reader.constant >> reader.position & 1 == 1;
+        let (Some(memo), Some(cell)) = (reader.memos.next(), reader.cell()) else { return Ok(None) };
+        let kept = memo.get::<Option<(String, P)>>()?;
+        if !kept.as_ref().is_some_and(|(text, _)| is_constant || text == reader.texts.get(cell)) {
+            let text = reader.texts.get(cell);
+            *kept = Some((text.to_owned(), P::prepare(text)?));
+        }
+        Ok(kept.as_ref().map(|(_, prepared)| prepared))
+    }
+}
+
+/// Declares a parameter that the VM supplies, and a script does not.
+macro_rules! supplied {
+    ($(#[$doc:meta])* $kind:ident$(<$generic:ident>)?($value:ty), |$reader:ident| $read:expr) => {
+        $(#[$doc])*
+        pub struct $kind$(<$generic>(PhantomData<$generic>))?;
+
+        impl$(<$generic: Default + Send + 'static>)? Parameter for $kind$(<$generic>)? {
+            type Value<'a> = $value;
+            const KIND: ParamKind = ParamKind::new(Takes::Nothing);
+
+            #[inline(always)]
+            fn read<'a>($reader: &mut Reader<'a>) -> Result<Option<$value>, Fault> {
+                $read
+            }
+        }
+    };
+}
+
+supplied!(
+    /// The empty buffer for a [`Built`] result.
+    Out(&'a mut String), |reader| Ok(reader.out.take())
+);
+supplied!(
+    /// The clock, the log and the state that a transformer's functions share.
+    Env(&'a mut Environment), |reader| Ok(reader.environment.take())
+);
+supplied!(
+    /// Working memory that this call site keeps, so that a call allocates nothing.
+    Scratch<T>(&'a mut T), |reader| reader.memos.next().map(|memo| memo.get()).transpose()
+);
+supplied!(
+    /// A number that stays the same only while the first argument does, as in a loop over one row's list. It lets a
+    /// function go on from where its last call ended. 0 promises nothing.
+    Epoch(u64), |reader| Ok(Some(reader.epoch))
+);
+supplied!(
+    /// The type that the checker chose for a decimal result.
+    ResultType(DecimalType), |reader| Ok(if let Type::Decimal(decimal) = reader.result { Some(decimal) } else { None })
+);

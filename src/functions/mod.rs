@@ -1,0 +1,34 @@
+//! The built-in functions, by topic. Each is declared once: the checker reads its signature, the VM calls its adapter,
+//! the reference page and the editor print its text, and one test runs its examples.
+
+mod builtin;
+mod call;
+mod intrinsic;
+pub mod kinds;
+mod text;
+
+pub use builtin::{Body, Builtin, Effect, Example, Native, Param, ParamKind, Returns, Takes};
+pub use call::{Call, Environment, Memo, RunFacts, Texts};
+pub use intrinsic::Intrinsic;
+
+pub struct Topic {
+    pub title: &'static str,
+    pub builtins: &'static [Builtin],
+}
+
+pub const TOPICS: &[Topic] = &[
+    Topic { title: "Text", builtins: text::BUILTINS },
+    Topic { title: "NULL handling", builtins: intrinsic::NULLS },
+    Topic { title: "Numbers of any type", builtins: intrinsic::NUMBERS },
+    Topic { title: "Validity", builtins: intrinsic::VALIDITY },
+    Topic { title: "Rows and groups", builtins: intrinsic::ROWS },
+];
+
+pub fn all() -> impl Iterator<Item = &'static Builtin> {
+    TOPICS.iter().flat_map(|topic| topic.builtins)
+}
+
+/// The function with this name or alias, in any letter case.
+pub fn find(name: &str) -> Option<&'static Builtin> {
+    all().find(|builtin| builtin.names().any(|known| known.eq_ignore_ascii_case(name)))
+}

@@ -1,0 +1,140 @@
+//! Every option that a script can give in `with (...)`, declared once for the checker, the run and the editor.
+
+use crate::value::Value;
+
+/// What an option stands on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Source,
+    SourceColumn,
+    Target,
+    TargetColumn,
+    Transformer,
+    Output,
+    Sort,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Text,
+    Flag,
+    /// A whole number, not negative.
+    Count,
+    /// One of these words, in any letter case.
+    Choice(&'static [&'static str]),
+}
+
+#[derive(Debug)]
+pub struct Declaration {
+    pub name: &'static str,
+    pub places: &'static [Place],
+    pub kind: Kind,
+    /// Whether it shapes the job, so that the checker must know it: it is then a literal, and not a parameter.
+    pub literal: bool,
+    pub doc: &'static str,
+}
+
+const fn option(name: &'static str, places: &'static [Place], kind: Kind, doc: &'static str) -> Declaration {
+    Declaration { name, places, kind, literal: false, doc }
+}
+
+const fn literal(name: &'static str, places: &'static [Place], kind: Kind, doc: &'static str) -> Declaration {
+    Declaration { name, places, kind, literal: true, doc }
+}
+
+const FILES: &[Place] = &[Place::Source, Place::Target];
+const FILES_AND_COLUMNS: &[Place] = &[Place::Source, Place::Target, Place::SourceColumn, Place::TargetColumn];
+
+pub const DECLARATIONS: &[Declaration] = &[
+    // Transformers
+    literal(
+        "nulls",
+        &[Place::Transformer],
+        Kind::Choice(&["propagate", "legacy"]),
+        "`legacy` fails a row that computes with NULL, as DataStage did before 8.5.",
+    ),
+    literal(
+        "lossy",
+        &[Place::Transformer],
+        Kind::Flag,
+        "Cut, wrap, default and drop as DataStage does, and count each kind.",
+    ),
+    literal(
+        "groups",
+        &[Place::Transformer],
+        Kind::Choice(&["whole", "runs"]),
+        "With `runs`, a key may come back, and starts a new group.",
+    ),
+    option("max_iterations", &[Place::Transformer], Kind::Count, "The most loop passes for one input row."),
+    option(
+        "abort_after",
+        &[Place::Output],
+        Kind::Count,
+        "Stop the job when this link gets its n-th row; 0 is no limit.",
+    ),
+    literal(
+        "log",
+        &[Place::Output],
+        Kind::Flag,
+        "Warn at the end if this link had rows, as DataStage's Otherwise/Log does.",
+    ),
+    // Files
+    option("delimiter", FILES, Kind::Text, "The character between fields; \"tab\" for a tab, \"\" for whole lines."),
+    option("quote", FILES, Kind::Text, "The character around a field that needs it; \"\" for none."),
+    option("header", FILES, Kind::Flag, "Whether a line names the columns."),
+    option("encoding", FILES, Kind::Text, "The character set, such as \"windows-1252\"."),
+    option("null", FILES_AND_COLUMNS, Kind::Text, "The text that means NULL."),
+    option("format", FILES_AND_COLUMNS, Kind::Text, "The form of dates and times, in DataStage's tags."),
+    option("decimal_mark", FILES_AND_COLUMNS, Kind::Choice(&[".", ","]), "The character before a number's decimals."),
+    literal("reject", &[Place::Source], Kind::Text, "The link that takes the lines that cannot be read."),
+    literal(
+        "file_column",
+        &[Place::Source],
+        Kind::Text,
+        "The name of an added column that holds each row's file name.",
+    ),
+    // Tables
+    // Other stages
+];
+
+/// The declaration of the option with this name at this place.
+pub fn find(name: &str, place: Place) -> Option<&'static Declaration> {
+    at(place).find(|option| option.name.eq_ignore_ascii_case(name))
+}
+
+pub fn at(place: Place) -> impl Iterator<Item = &'static Declaration> {
+    DECLARATIONS.iter().filter(move |option| option.places.contains(&place))
+}
+
+/// The options of one source, target, column or stage, with their values. Each is of its declared kind.
+#[derive(Clone, Debug, Default)]
+pub struct Options(Vec<(&'static str, Value)>);
+
+impl Options {
+    pub fn set(&mut self, name: &'static str, value: Value) {
+        self.0.retain(|(given, _)| *given != name);
+        self.0.push((name, value));
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.0.iter().map(|(name, _)| *name)
+    }
+
+    /// Text, or a choice in its declared spelling.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.get(name).map(Value::text)
+    }
+
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        self.get(name).map(|value| value.cell().is_true())
+    }
+
+    pub fn count(&self, name: &str) -> Option<u64> {
+        self.get(name).map(|value| value.cell().int().unsigned_abs())
+    }
+
+    fn get(&self, name: &str) -> Option<&Value> {
+        debug_assert!(DECLARATIONS.iter().any(|option| option.name == name), "no option is called {name}");
+        self.0.iter().find(|(given, _)| *given == name).map(|(_, value)| value)
+    }
+}

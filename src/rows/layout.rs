@@ -1,0 +1,70 @@
+//! Which of a link's columns its rows really carry, and in what form.
+//!
+//! Each stage tells the one before it what it needs, so a column that nothing reads costs no cell, and columns that are
+//! only copied from one CSV file to another travel as one piece of text.
+
+use std::ops::Range;
+
+use crate::value::{Column, Type};
+
+/// What one cell of a row holds.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Slot {
+    /// The row's [`Origin`](super::Origin). It is always the first cell.
+    Origin,
+    /// The value of the column with this index.
+    Value(usize),
+    /// These columns as text, exactly as the default CSV writer would spell them: quoted where needed, with commas
+    /// between them. NULL stands for a NULL in each of them.
+    Spelled(Range<usize>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// All the columns of the link, carried or not.
+    pub columns: Vec<Column>,
+    pub slots: Vec<Slot>,
+}
+
+impl Layout {
+    /// A layout that carries no column yet.
+    pub fn new(columns: Vec<Column>) -> Self {
+        Self { columns, slots: vec![Slot::Origin] }
+    }
+
+    /// A layout that carries the value of every column, in order.
+    pub fn complete(columns: Vec<Column>) -> Self {
+        let slots = std::iter::once(Slot::Origin).chain((0..columns.len()).map(Slot::Value)).collect();
+        Self { columns, slots }
+    }
+
+    pub fn width(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// The place of `slot` in a row. It is added if it is not yet carried.
+    pub fn require(&mut self, slot: Slot) -> usize {
+        self.position(&slot).unwrap_or_else(|| {
+            self.slots.push(slot);
+            self.slots.len() - 1
+        })
+    }
+
+    pub fn position(&self, slot: &Slot) -> Option<usize> {
+        self.slots.iter().position(|carried| carried == slot)
+    }
+
+    /// The type of the cell at `position`, which is not the origin.
+    pub fn type_at(&self, position: usize) -> Type {
+        match self.slots[position] {
+            Slot::Origin => Type::Null,
+            Slot::Value(column) => self.columns[column].ty,
+            Slot::Spelled(_) => Type::TEXT,
+        }
+    }
+
+    /// The places of the cells that point into a text buffer.
+    pub fn text_positions(&self) -> Vec<usize> {
+        (0..self.width()).filter(|&position| self.type_at(position).is_held_as_text()).collect()
+    }
+}

@@ -1,0 +1,128 @@
+//! Dates, times and timestamps, from 0001-01-01 to 9999-12-31. This is the only module that names chrono.
+
+use chrono::{Datelike, Local, Months, NaiveDate};
+
+pub const MICROS_PER_SECOND: i64 = 1_000_000;
+pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
+/// The number that chrono gives to 1970-01-01, counting 0001-01-01 as 1.
+const EPOCH_FROM_CE: i32 = 719_163;
+
+/// Days since 1970-01-01.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Date(i32);
+
+/// Microseconds since midnight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time(i64);
+
+/// Microseconds since 1970-01-01 00:00:00, in no time zone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Timestamp(i64);
+
+impl Date {
+    pub const FIRST: Self = Self(1 - EPOCH_FROM_CE);
+    pub const LAST: Self = Self(2_932_896);
+
+    #[inline]
+    pub fn from_days(days: i64) -> Option<Self> {
+        (i64::from(Self::FIRST.0)..=i64::from(Self::LAST.0)).contains(&days).then_some(Self(days as i32))
+    }
+
+    #[inline]
+    pub fn from_parts(year: i32, month: u32, day: u32) -> Option<Self> {
+        Self::from_chrono(NaiveDate::from_ymd_opt(year, month, day)?)
+    }
+
+    #[inline]
+    pub fn days(self) -> i64 {
+        self.0.into()
+    }
+
+    /// The year, month and day.
+    #[inline]
+    pub fn parts(self) -> (i32, u32, u32) {
+        let date = self.to_chrono();
+        (date.year(), date.month(), date.day())
+    }
+
+    /// A day that the new month lacks becomes its last.
+    pub fn plus_months(self, months: i64) -> Option<Self> {
+        let (date, count) = (self.to_chrono(), Months::new(months.unsigned_abs().try_into().ok()?));
+        Self::from_chrono(if months < 0 { date.checked_sub_months(count) } else { date.checked_add_months(count) }?)
+    }
+
+    #[inline]
+    fn from_chrono(date: NaiveDate) -> Option<Self> {
+        Self::from_days((date.num_days_from_ce() - EPOCH_FROM_CE).into())
+    }
+
+    #[inline]
+    fn to_chrono(self) -> NaiveDate {
+        NaiveDate::from_num_days_from_ce_opt(self.0 + EPOCH_FROM_CE).unwrap_or_default()
+    }
+}
+
+impl Time {
+    pub const MIDNIGHT: Self = Self(0);
+
+    #[inline]
+    pub fn from_micros(micros: i64) -> Option<Self> {
+        (0..MICROS_PER_DAY).contains(&micros).then_some(Self(micros))
+    }
+
+    #[inline]
+    pub fn from_parts(hour: u32, minute: u32, second: u32, micro: u32) -> Option<Self> {
+        (hour < 24 && minute < 60 && second < 60 && i64::from(micro) < MICROS_PER_SECOND)
+            .then(|| Self(i64::from((hour * 60 + minute) * 60 + second) * MICROS_PER_SECOND + i64::from(micro)))
+    }
+
+    #[inline]
+    pub fn micros(self) -> i64 {
+        self.0
+    }
+
+    /// The hour, minute, second and microsecond.
+    #[inline]
+    pub fn parts(self) -> (u32, u32, u32, u32) {
+        let seconds = (self.0 / MICROS_PER_SECOND) as u32;
+        (seconds / 3600, seconds / 60 % 60, seconds % 60, (self.0 % MICROS_PER_SECOND) as u32)
+    }
+}
+
+impl Timestamp {
+    #[inline]
+    pub fn new(date: Date, time: Time) -> Self {
+        Self(date.days() * MICROS_PER_DAY + time.0)
+    }
+
+    #[inline]
+    pub fn from_micros(micros: i64) -> Option<Self> {
+        Date::from_days(micros.div_euclid(MICROS_PER_DAY)).map(|_| Self(micros))
+    }
+
+    /// The local time.
+    pub fn now() -> Self {
+        Self(Local::now().naive_local().and_utc().timestamp_micros())
+    }
+
+    #[inline]
+    pub fn micros(self) -> i64 {
+        self.0
+    }
+
+    #[inline]
+    pub fn date(self) -> Date {
+        Date(self.0.div_euclid(MICROS_PER_DAY) as i32)
+    }
+
+    #[inline]
+    pub fn time(self) -> Time {
+        Time(self.0.rem_euclid(MICROS_PER_DAY))
+    }
+}
+
+/// Drops the fraction of a second from a time or a timestamp.
+#[inline]
+pub fn whole_seconds(micros: i64) -> i64 {
+    micros - micros.rem_euclid(MICROS_PER_SECOND)
+}

@@ -1,0 +1,21 @@
+//! Types, the cells that hold their values, and every conversion between them.
+
+pub mod calendar;
+mod cell;
+mod convert;
+pub mod decimal;
+mod fault;
+pub mod iso;
+pub mod number;
+mod owned;
+pub mod spell;
+mod types;
+
+pub use cell::{Cell, TextRef};
+pub use convert::{Conversion, Converted, Loss};
+pub use fault::{Fault, FaultKind, quoted};
+pub use owned::Value;
+pub use types::{Column, DecimalType, Fraction, IntType, Precision, SortKey, Type};
+
+/// The longest text value, in bytes.
+pub const MAX_TEXT_BYTES: usize = 64 << 20;
