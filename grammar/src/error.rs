@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::ast::Span;
 
+/// A text with this many errors is probably not a script at all, and the rest go unreported.
+pub(crate) const MAX_ERRORS: usize = 100;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SyntaxError {
     pub kind: ErrorKind,
@@ -24,6 +27,20 @@ pub enum ErrorKind {
     /// Nested deeper than [`MAX_DEPTH`](crate::MAX_DEPTH).
     TooDeep,
     Malformed,
+}
+
+impl SyntaxError {
+    pub(crate) fn new(span: Span, message: impl Into<String>, label: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Malformed, span, message: message.into(), label: label.into(), help: None }
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub(crate) fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
 }
 
 impl fmt::Display for SyntaxError {

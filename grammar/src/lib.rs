@@ -1,35 +1,31 @@
-//! The syntax of the xfm language.
+//! The syntax of the xfm language: its tokens, its tree, its parser and its formatter.
+//!
+//! Parsing always gives a tree, along with every error that one pass can find. It takes time in
+//! proportion to the text, and no text makes it panic or overflow the stack.
+//!
+//! ```
+//! let parsed = xfm_grammar::parse_script("source orders; sort by_day from orders by Day");
+//! assert_eq!(parsed.script.items.len(), 2);
+//! assert_eq!(parsed.errors[0].message, "missing `;`");
+//! ```
 
 pub mod ast;
 mod error;
+mod explain;
+mod parse;
+mod quote;
+mod scan;
+mod token;
+mod tree;
+
+lalrpop_util::lalrpop_mod!(grammar);
 
 pub use ast::Span;
 pub use error::{ErrorKind, SyntaxError};
+pub use parse::{Parsed, ParsedExpression, parse_expression, parse_script};
+pub use quote::{quote_name, quote_text};
+pub use token::{Keyword, Slip, Token, TokenKind, tokens};
 
-/// How deeply an expression may nest.
+/// How deeply an expression may nest. Brackets, calls, substrings, `In`, signs, `Not` and `If` are a
+/// level each; `Else If` and binary operators are not.
 pub const MAX_DEPTH: usize = 200;
-
-/// A script's tree, which is there even when the script has errors.
-#[derive(Clone, Debug)]
-pub struct Parsed {
-    pub script: ast::Script,
-    pub errors: Vec<SyntaxError>,
-}
-
-/// An expression's tree, which is there even when the expression has errors.
-#[derive(Clone, Debug)]
-pub struct ParsedExpression {
-    pub expression: ast::Expr,
-    pub errors: Vec<SyntaxError>,
-}
-
-pub fn parse_script(source: &str) -> Parsed {
-    Parsed { script: ast::Script::default(), errors: parse_expression(source).errors }
-}
-
-pub fn parse_expression(source: &str) -> ParsedExpression {
-    let span = Span::new(0, source.len());
-    let message = "the parser is not built yet".to_owned();
-    let error = SyntaxError { kind: ErrorKind::Malformed, span, message, label: String::new(), help: None };
-    ParsedExpression { expression: ast::Expr { kind: ast::ExprKind::Error, span }, errors: vec![error] }
-}
