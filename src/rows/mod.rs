@@ -1,9 +1,17 @@
 //! Rows as they travel between stages.
 
 mod block;
+mod key;
 mod layout;
 mod origin;
+mod pack;
+mod spill;
+mod spool;
 
 pub use block::{Block, BlockBuffer, OWN_TEXT, SHARED_TEXT};
+pub use key::{KeyEncoding, append_count};
 pub use layout::{Layout, Slot};
 pub use origin::Origin;
+pub use pack::{Packing, packed_text};
+pub use spill::SpillFile;
+pub use spool::Spool;

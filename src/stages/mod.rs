@@ -1,5 +1,9 @@
 //! The stages that hold or pair rows. Their expressions run in transformers before and after them.
 
+mod replay;
+
+pub use replay::Spool;
+
 use crate::flow::{Source, Step};
 
 /// A stage of a running job.
