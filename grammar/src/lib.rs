@@ -12,16 +12,23 @@
 pub mod ast;
 mod error;
 mod explain;
+mod format;
 mod parse;
 mod quote;
 mod scan;
+#[cfg(test)]
+mod testing;
 mod token;
 mod tree;
 
-lalrpop_util::lalrpop_mod!(grammar);
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::unwrap_used, reason = "generated code")]
+    grammar
+);
 
 pub use ast::Span;
 pub use error::{ErrorKind, SyntaxError};
+pub use format::format_script;
 pub use parse::{Parsed, ParsedExpression, parse_expression, parse_script};
 pub use quote::{quote_name, quote_text};
 pub use token::{Keyword, Slip, Token, TokenKind, tokens};

@@ -45,3 +45,49 @@ pub fn quote_text(text: &str) -> String {
     }
     if pieces.is_empty() { "\"\"".to_owned() } else { pieces.join(" : ") }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::ast::{Expr, ExprKind};
+    use crate::parse_expression;
+    use crate::testing::seeded;
+
+    fn value(expression: &Expr) -> String {
+        match &expression.kind {
+            ExprKind::Text(text) => text.clone(),
+            ExprKind::Number(code) => char::from(code.parse::<u8>().unwrap()).to_string(),
+            ExprKind::Call { arguments, .. } => value(&arguments[0]),
+            ExprKind::Chain { first, rest } => {
+                value(first) + &rest.iter().map(|(_, next)| value(next)).collect::<String>()
+            }
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn only_names_that_need_backticks_get_them() {
+        for name in ["a", "source", "Cat", "$HOME", "名前", "a_1"] {
+            assert_eq!(quote_name(name), name);
+        }
+        for name in ["If", "not", "TRUE", "2nd", "a.b", "a b", " a", "EMP#", ""] {
+            assert_eq!(quote_name(name), format!("`{name}`"));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn any_name_and_any_text_read_back(text in "[a1 é`'\"\t\n\0“/*.]{0,8}") {
+            let name = parse_expression(&quote_name(&text));
+            prop_assert_eq!(name.errors, []);
+            prop_assert!(matches!(name.expression.kind, ExprKind::Name(name) if name.text == text));
+            let literal = parse_expression(&quote_text(&text));
+            prop_assert_eq!(literal.errors, []);
+            prop_assert_eq!(value(&literal.expression), text);
+        }
+    }
+}

@@ -111,6 +111,7 @@ fn describe(slip: Slip, source: &str, span: Span) -> SyntaxError {
             };
             SyntaxError::new(span, message, "not part of the language").help(match shown {
                 '?' => "for a choice, write `If condition Then a Else b`",
+                '\\' => "text has no escapes; to hold one kind of quote, put it in the other kind",
                 '@' => "a system variable has its name straight after the mark: `@INROWNUM`",
                 _ => "text goes in quotes, and a name with such a character goes in backticks",
             })

@@ -102,7 +102,7 @@ pub(super) fn misplaced_word(failure: &Failure) -> Option<Finding> {
         TokenKind::Not if failure.expects_value() => {
             failure.error("`Not` needs brackets here", "after an operator").help("write `Not(...)`")
         }
-        TokenKind::Then | TokenKind::Else if !failure.expects_value() && failure.expects(";") => {
+        TokenKind::Then | TokenKind::Else if !failure.expects("word") => {
             failure.error(format!("this `{}` has no `If`", failure.text(failure.at)), "no `If` is open").help(IF_FORM)
         }
         _ => return None,

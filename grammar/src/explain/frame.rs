@@ -68,7 +68,8 @@ pub(super) fn missing_semicolon(failure: &Failure) -> Option<Finding> {
 
 pub(super) fn misspelt_keyword(failure: &Failure) -> Option<Finding> {
     // A misspelt `initial` is taken for a type, so the parser stops one token later.
-    let after_a_type = failure.expects("initial") && failure.at == failure.statement.start + 2;
+    let after_a_type =
+        failure.expects("initial") && failure.expects("unsigned") && failure.at == failure.statement.start + 2;
     let as_type = after_a_type.then(|| closest(failure, failure.previous(), ["initial"].into_iter())).flatten();
     let not = (failure.expects("Not") && !failure.expects_value()).then_some("not");
     let (index, keyword) = as_type.or_else(|| closest(failure, failure.at, expected::keywords(failure).chain(not)))?;

@@ -6,6 +6,8 @@
 mod expected;
 mod expression;
 mod frame;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 

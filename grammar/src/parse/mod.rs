@@ -3,6 +3,9 @@
 //! When what was meant is plain (a missing `;`, a misspelt keyword), the tokens are repaired and
 //! the item is read again, and nothing is lost. Otherwise the grammar skips the broken part.
 
+#[cfg(test)]
+mod tests;
+
 use crate::ast::{Expr, ExprKind, Item, Script, Span};
 use crate::error::{ErrorKind, MAX_ERRORS, SyntaxError};
 use crate::explain::Repair;
