@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+pub use super::bookmark::{Bookmark, Place};
 use super::call::{Finished, Finisher, Reader};
 use super::{Environment, ParamKind, Returns, Takes};
 use crate::value::{self, Cell, DecimalType, Fault, Fraction, IntType, Type, calendar};
@@ -135,6 +136,19 @@ impl Output for Text {
         }
         debug_assert!(part.is_empty(), "a `Text` result must be a part of the first text argument");
         Ok(Finished::Cell(Cell::EMPTY_TEXT))
+    }
+}
+
+/// A `&str` that a [`Text`] result is never a part of, for a function whose subject is not its first argument.
+pub struct OtherText;
+
+impl Parameter for OtherText {
+    type Value<'a> = &'a str;
+    const KIND: ParamKind = Text::KIND;
+
+    #[inline(always)]
+    fn read<'a>(reader: &mut Reader<'a>) -> Result<Option<&'a str>, Fault> {
+        Ok(reader.cell().map(|cell| reader.texts.get(cell)))
     }
 }
 
@@ -339,9 +353,9 @@ supplied!(
     Scratch<T>(&'a mut T), |reader| reader.memos.next().map(|memo| memo.get()).transpose()
 );
 supplied!(
-    /// A number that stays the same only while the first argument does, as in a loop over one row's list. It lets a
-    /// function go on from where its last call ended. 0 promises nothing.
-    Epoch(u64), |reader| Ok(Some(reader.epoch))
+    /// Where this call site's last call ended, while the first argument stays the same, as in a loop over one row's
+    /// list. It is `None` when that is not known, or the text is too short to be worth it.
+    Resume(Option<&'a mut Bookmark>), |reader| Bookmark::resume(reader).map(Some)
 );
 supplied!(
     /// The type that the checker chose for a decimal result.

@@ -1,6 +1,7 @@
 //! The built-in functions, by topic. Each is declared once: the checker reads its signature, the VM calls its adapter,
 //! the reference page and the editor print its text, and one test runs its examples.
 
+mod bookmark;
 mod builtin;
 mod call;
 mod intrinsic;
@@ -17,7 +18,13 @@ pub struct Topic {
 }
 
 pub const TOPICS: &[Topic] = &[
-    Topic { title: "Text", builtins: text::BUILTINS },
+    Topic { title: "Text: measuring and searching", builtins: text::search::BUILTINS },
+    Topic { title: "Text: cutting and joining", builtins: text::cut::BUILTINS },
+    Topic { title: "Text: replacing", builtins: text::replace::BUILTINS },
+    Topic { title: "Text: trimming", builtins: text::trim::BUILTINS },
+    Topic { title: "Text: letter case", builtins: text::case::BUILTINS },
+    Topic { title: "Text: match patterns", builtins: text::pattern::BUILTINS },
+    Topic { title: "Character codes", builtins: text::codes::BUILTINS },
     Topic { title: "NULL handling", builtins: intrinsic::NULLS },
     Topic { title: "Numbers of any type", builtins: intrinsic::NUMBERS },
     Topic { title: "Validity", builtins: intrinsic::VALIDITY },

@@ -1,0 +1,55 @@
+//! The text functions. They count characters, not bytes, take time in proportion to their text, and return a part of
+//! their argument rather than a copy wherever they can.
+
+pub mod case;
+mod characters;
+pub mod codes;
+pub mod cut;
+mod occurrences;
+pub mod pattern;
+pub mod replace;
+pub mod search;
+pub mod trim;
+
+use crate::value::Fault;
+
+/// A count or a length from a script, where anything below 0 means none.
+#[inline]
+fn at_least_zero(count: i64) -> usize {
+    usize::try_from(count).unwrap_or(0)
+}
+
+/// The number that `text` starts with, and what follows it. One too large to hold is as large as can be.
+fn leading_number(text: &str) -> Option<(usize, &str)> {
+    let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    (!digits.is_empty()).then(|| (digits.parse().unwrap_or(usize::MAX), rest))
+}
+
+/// Adds to a result whose size the data decides.
+#[inline]
+fn append(out: &mut String, text: &str) -> Result<(), Fault> {
+    Fault::check_text_size(out.len() + text.len())?;
+    out.push_str(text);
+    Ok(())
+}
+
+fn append_repeated(out: &mut String, text: &str, times: usize) -> Result<(), Fault> {
+    let size = text.len().saturating_mul(times);
+    Fault::check_text_size(size.saturating_add(out.len()))?;
+    let start = out.len();
+    if size > 0 {
+        out.push_str(text);
+    }
+    while out.len() - start < size {
+        let written = out.len() - start;
+        out.extend_from_within(start..start + written.min(size - written));
+    }
+    Ok(())
+}
+
+/// Makes a property test try the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
