@@ -93,6 +93,31 @@ pub const DECLARATIONS: &[Declaration] = &[
         Kind::Text,
         "The name of an added column that holds each row's file name.",
     ),
+    option("date_format", FILES, Kind::Text, "The `format` of every Date column that has none."),
+    option("time_format", FILES, Kind::Text, "The `format` of every Time column that has none."),
+    option("timestamp_format", FILES, Kind::Text, "The `format` of every Timestamp column that has none."),
+    option("skip", &[Place::Source], Kind::Count, "How many lines to drop at the top of each file."),
+    option(
+        "width",
+        &[Place::SourceColumn, Place::TargetColumn],
+        Kind::Count,
+        "The column's characters in a fixed-width record. Every column needs one.",
+    ),
+    option(
+        "padded",
+        &[Place::Target, Place::TargetColumn],
+        Kind::Flag,
+        "Write decimals as DataStage does, with a sign's place and leading zeros.",
+    ),
+    option("quote_all", &[Place::Target], Kind::Flag, "Quote every field that is not NULL."),
+    option("line_end", &[Place::Target], Kind::Choice(&["lf", "crlf"]), "What ends each line."),
+    option("append", &[Place::Target], Kind::Flag, "Add the rows to those that the file already has."),
+    option(
+        "spreadsheet",
+        &[Place::Target],
+        Kind::Flag,
+        "Make the file safe to open in a spreadsheet, where text such as `=1+2` would run as a formula.",
+    ),
     // Tables
     // Other stages
 ];

@@ -1,20 +1,19 @@
 //! Sources and targets, behind one reader and one writer interface.
 
-use std::path::Path;
+pub mod bytes;
+mod dates;
+pub mod field;
+pub mod header;
+mod location;
+mod outputs;
+
+pub use location::Location;
+pub use outputs::{OutputFile, Outputs, Transaction, abandon_outputs};
 
 use crate::flow::{Failure, Flow, Source, Step, Tally};
 use crate::options::Options;
 use crate::rows::Layout;
 use crate::value::{Column, Type};
-
-/// Where rows are read or written.
-#[derive(Clone, Copy, Debug)]
-pub struct Location<'a> {
-    /// A path, a glob, a URL, or `-` for standard input or output.
-    pub text: &'a str,
-    /// The folder that a relative path starts from.
-    pub base: &'a Path,
-}
 
 pub struct SourceSpec<'a> {
     pub link: &'a str,
@@ -72,21 +71,12 @@ impl TargetSpec<'_> {
     }
 }
 
-/// All the targets of a run. Nothing that they write is visible until [`commit`](Self::commit); dropping them leaves
-/// everything as it was.
-#[derive(Default)]
-pub struct Outputs {}
-
 impl Outputs {
     /// The step that writes a link. `cells` gives the places in `layout` that hold its columns, from left to right.
-    /// The step finishes its file when it gets [`End::Input`](crate::flow::End).
+    /// The step finishes its file when it gets [`End::Input`](crate::flow::End). A folder that is missing is an error:
+    /// see [`create_folder`](Self::create_folder). Open every target before the first row is written.
     pub fn open(&mut self, spec: &TargetSpec<'_>, layout: &Layout, cells: &[usize]) -> Result<Box<dyn Step>, Failure> {
         let _ = (layout, cells);
         Err(Failure::new(format!("no format writes {}", spec.location.text)))
-    }
-
-    /// Call it once every step has been dropped.
-    pub fn commit(self) -> Result<(), Failure> {
-        Ok(())
     }
 }

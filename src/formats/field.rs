@@ -1,0 +1,193 @@
+//! Reads one column's values from text, under the column's options and its file's.
+
+use super::dates::{self, Unclear};
+use crate::flow::Failure;
+use crate::options::Options;
+use crate::value::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND};
+use crate::value::{Cell, Column, Conversion, Converted, Fault, FaultKind, Fraction, Type, quoted};
+
+#[derive(Clone, Debug)]
+pub struct FieldReader {
+    pub column: Column,
+    null: Option<String>,
+    decimal_mark: Option<char>,
+    /// From text, with no rounding.
+    conversion: Option<Conversion>,
+}
+
+/// What a field holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    /// NULL, or a value that is not held as text.
+    Cell(Cell),
+    /// The first so many bytes of the field.
+    Text(usize),
+    /// The text that was appended to the buffer.
+    Built,
+}
+
+impl FieldReader {
+    /// `own` are the column's options, and `file` the source's.
+    pub fn new(column: &Column, own: &Options, file: &Options) -> Result<Self, Failure> {
+        let option = |name| own.text(name).or(file.text(name));
+        let from = if matches!(column.ty, Type::Binary(_)) { Type::Binary(None) } else { Type::TEXT };
+        Ok(Self {
+            column: column.clone(),
+            null: option("null").map(str::to_owned),
+            decimal_mark: option("decimal_mark").and_then(|mark| mark.chars().next()),
+            conversion: Conversion::new(from, column.ty).map(|conversion| conversion.rounding(None)),
+        })
+    }
+
+    /// The value of `text`. Text is copied to the end of `kept`, which is the buffer with the number `buffer`.
+    pub fn read_into(&self, text: &str, buffer: u32, kept: &mut String) -> Result<Cell, Fault> {
+        let start = kept.len();
+        match self.read(text, kept)? {
+            Field::Cell(cell) => return Ok(cell),
+            Field::Text(bytes) => kept.push_str(&text[..bytes]),
+            Field::Built => {}
+        }
+        Ok(Cell::from_text(buffer, start..kept.len()))
+    }
+
+    /// Nothing but a [`Field::Built`] is left in `out`.
+    pub fn read(&self, text: &str, out: &mut String) -> Result<Field, Fault> {
+        let ty = self.column.ty;
+        let bare = if ty.is_text() { text } else { text.trim() };
+        if (bare.is_empty() && !ty.is_text()) || self.null.as_deref().is_some_and(|null| null == text || null == bare) {
+            return self.null().map(Field::Cell);
+        }
+        match ty {
+            _ if ty.is_temporal() => self.temporal(bare).map(Field::Cell),
+            _ if ty.is_number() => self.number(bare, out).map(Field::Cell),
+            Type::Binary(_) => self.binary(bare, out),
+            _ => Ok(match self.convert(text, out)? {
+                Converted::Cell(cell) => Field::Text(cell.text().len as usize),
+                Converted::Built => Field::Built,
+            }),
+        }
+    }
+
+    /// NULL, if the column allows it.
+    pub fn null(&self) -> Result<Cell, Fault> {
+        if self.column.nullable {
+            return Ok(Cell::NULL);
+        }
+        Err(Fault::new(FaultKind::Null, "there is no value, and the column is declared `not null`"))
+    }
+
+    fn convert(&self, text: &str, out: &mut String) -> Result<Converted, Fault> {
+        let cell = Cell::from_text(0, 0..text.len());
+        self.conversion.map_or(Ok(Converted::Cell(cell)), |conversion| conversion.apply(cell, text, out))
+    }
+
+    fn number(&self, text: &str, scratch: &mut String) -> Result<Cell, Fault> {
+        let convert = |text: &str| match self.convert(text, &mut String::new())? {
+            Converted::Cell(cell) => Ok(cell),
+            Converted::Built => Err(Fault::invalid(format!("{} is not a number", quoted(text)))),
+        };
+        let plain =
+            |byte: u8| matches!(byte, b'0'..=b'9' | b'-' | b'+') || byte == b'.' && self.decimal_mark != Some(',');
+        if text.bytes().all(plain) && !text.ends_with('-') {
+            return convert(text);
+        }
+        if self.column.ty == Type::TRUTH
+            && let Some(truth) = ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word))
+        {
+            return Ok(Cell::from_bool(truth == 1));
+        }
+        let start = scratch.len();
+        let result = match write_plain_number(scratch, text, self.decimal_mark, self.column.ty.is_floating()) {
+            Some(()) => convert(&scratch[start..]).map_err(|fault| {
+                Fault::new(fault.kind(), fault.message().replacen(&quoted(&scratch[start..]), &quoted(text), 1))
+            }),
+            None => Err(self.not_a_number(text)),
+        };
+        scratch.truncate(start);
+        result
+    }
+
+    #[cold]
+    fn not_a_number(&self, text: &str) -> Fault {
+        let advice = match self.decimal_mark {
+            _ if text.contains(char::is_alphabetic) || !text.contains([',', '.']) => String::new(),
+            None if text.contains(',') => {
+                "; set `decimal_mark` to \",\" if the comma stands before decimals, or to \".\" if it groups thousands"
+                    .into()
+            }
+            None => String::new(),
+            Some(mark) => format!(" with `decimal_mark = \"{mark}\"`"),
+        };
+        Fault::invalid(format!("{} is not a number{advice}", quoted(text)))
+    }
+
+    fn temporal(&self, text: &str) -> Result<Cell, Fault> {
+        let ty = self.column.ty;
+        let micros = match ty {
+            Type::Time(_) => dates::time(text).map(|time| time.micros()),
+            _ => dates::timestamp(text).map(|timestamp| timestamp.micros()),
+        };
+        let micros = micros.map_err(|why| unclear(text, ty, why))?;
+        let lost = |what: &str, wider: &str| {
+            Fault::invalid(format!("{} has {what}, which {ty} cannot hold; declare the column {wider}", quoted(text)))
+        };
+        match ty {
+            Type::Date if micros % MICROS_PER_DAY != 0 => Err(lost("a time of day", "Timestamp")),
+            Type::Date => Ok(Cell::from_int(micros / MICROS_PER_DAY)),
+            Type::Time(Fraction::None) | Type::Timestamp(Fraction::None) if micros % MICROS_PER_SECOND != 0 => {
+                Err(lost("a fraction of a second", &format!("{ty}(6)")))
+            }
+            _ => Ok(Cell::from_int(micros)),
+        }
+    }
+
+    fn binary(&self, text: &str, out: &mut String) -> Result<Field, Fault> {
+        if !text.len().is_multiple_of(2) || !text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return Err(Fault::invalid(format!("{} is not pairs of hexadecimal digits", quoted(text))));
+        }
+        self.convert(text, out)?;
+        out.extend(text.chars().map(|digit| digit.to_ascii_lowercase()));
+        Ok(Field::Built)
+    }
+}
+
+/// Rewrites a number with a plain sign and point and no grouping. Points and commas group thousands only once the
+/// decimal mark is known to be the other; spaces and apostrophes always may.
+fn write_plain_number(out: &mut String, text: &str, mark: Option<char>, exponent_allowed: bool) -> Option<()> {
+    let negative = text.strip_prefix(['-', '−']).or_else(|| text.strip_suffix('-'));
+    let digits = negative.or_else(|| text.strip_prefix('+')).unwrap_or(text);
+    let (digits, exponent) =
+        digits.split_at(digits.find(['e', 'E']).filter(|_| exponent_allowed).unwrap_or(digits.len()));
+    let (whole, fraction) = digits.split_once(mark.unwrap_or('.')).unwrap_or((digits, ""));
+    let are_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let groups =
+        |it: char| matches!(it, ' ' | '\u{A0}' | '\u{202F}' | '\'' | '’') || mark.is_some() && ".,".contains(it);
+    let separator = whole.chars().find(|&it| groups(it));
+    out.push_str(if negative.is_some() { "-" } else { "" });
+    for (index, group) in whole.split(|it| Some(it) == separator).enumerate() {
+        let fits = if index > 0 { group.len() == 3 } else { (1..=3).contains(&group.len()) && !group.starts_with('0') };
+        (are_digits(group) && (fits || separator.is_none())).then(|| out.push_str(group))?;
+    }
+    (are_digits(fraction) && whole.len() + fraction.len() > 0).then(|| out.extend([".", fraction, exponent]))
+}
+
+#[cold]
+fn unclear(text: &str, ty: Type, why: Unclear) -> Fault {
+    let text = quoted(text);
+    Fault::invalid(match (why, ty) {
+        (Unclear::DayOrMonthFirst(mark), _) => {
+            let clock = if text.contains(':') { " %hh:%nn:%ss" } else { "" };
+            format!(
+                "{text} could have the day or the month first; set `format` to \"%d{mark}%m{mark}%yyyy{clock}\" \
+                 or \"%m{mark}%d{mark}%yyyy{clock}\""
+            )
+        }
+        (Unclear::Century, _) => {
+            format!("{text} does not say its century; set `format` with a cutoff year, such as \"%dd/%mm/%1950yy\"")
+        }
+        (Unclear::TimeZone, _) => format!("{text} has a time zone, which {ty} cannot hold; read the column as text"),
+        (_, Type::Date) => format!("{text} is not a valid date; a form unlike 2024-01-31 may need `format`"),
+        (_, Type::Time(_)) => format!("{text} is not a valid time; a form unlike 09:05:00 may need `format`"),
+        _ => format!("{text} is not a valid timestamp; a form unlike 2024-01-31 09:05:00 may need `format`"),
+    })
+}

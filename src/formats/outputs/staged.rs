@@ -1,0 +1,175 @@
+//! A file that is written beside its target and takes its place in one step.
+//!
+//! On Linux it has no name until the commit, so that not even a kill leaves it behind.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use tempfile::{NamedTempFile, TempPath};
+
+use super::leftovers::Leftover;
+use crate::flow::Failure;
+
+/// What a writer and the commit share.
+pub struct Draft {
+    pub file: File,
+    pub complete: AtomicBool,
+}
+
+pub struct StagedFile {
+    name: String,
+    target: PathBuf,
+    draft: Arc<Draft>,
+    temporary: Option<Leftover>,
+    /// When appending: the target as it was when its content was copied.
+    appended_to: Option<Option<Metadata>>,
+}
+
+/// A target that has been replaced. Dropping this removes the old file.
+pub struct Replaced {
+    target: PathBuf,
+    old: Option<TempPath>,
+}
+
+impl StagedFile {
+    pub fn new(name: String, target: PathBuf, existing: Option<Metadata>, append: bool) -> io::Result<Self> {
+        // A rename would replace a read-only file, which its owner means to keep.
+        let old = existing.as_ref().map(|_| File::options().read(append).write(true).open(&target)).transpose()?;
+        let (mut file, temporary) = match anonymous::create(&target) {
+            Some(file) => (file, None),
+            None => {
+                let (file, path) = Leftover::create(|| Ok(beside(&target, |path| File::create_new(path))?.keep()?))?;
+                (file, Some(path))
+            }
+        };
+        if let Some(existing) = &existing {
+            copy_access(existing, &file)?;
+        }
+        if let Some(mut old) = old.filter(|_| append) {
+            io::copy(&mut old, &mut file)?;
+        }
+        let draft = Arc::new(Draft { file, complete: AtomicBool::new(false) });
+        Ok(Self { name, target, draft, temporary, appended_to: append.then_some(existing) })
+    }
+
+    pub fn draft(&self) -> Arc<Draft> {
+        self.draft.clone()
+    }
+
+    /// Does all that can be done without touching the target.
+    pub fn prepare(&mut self) -> Result<(), Failure> {
+        if !self.draft.complete.load(SeqCst) {
+            return Err(self.cannot("not all of its rows were written"));
+        }
+        let version = |found: &Metadata| (found.len(), found.modified().ok());
+        if let Some(before) = &self.appended_to
+            && before.as_ref().map(version) != fs::metadata(&self.target).ok().as_ref().map(version)
+        {
+            return Err(self.cannot("another program changed it while this job was appending to it"));
+        }
+        if self.temporary.is_none() {
+            let link = || Ok(beside(&self.target, |path| anonymous::link(&self.draft.file, path))?.keep()?);
+            self.temporary = Some(Leftover::create(link).map_err(|error| self.cannot(error))?.1);
+        }
+        Ok(())
+    }
+
+    /// Call it after [`prepare`](Self::prepare). With `undoable`, the old file is kept under another name.
+    pub fn replace(&mut self, undoable: bool) -> Result<Replaced, Failure> {
+        let old = if undoable { self.set_old_aside().map_err(|error| self.cannot(error))? } else { None };
+        if let Some(temporary) = &self.temporary {
+            fs::rename(temporary.path(), &self.target).map_err(|error| self.cannot(error))?;
+        }
+        Ok(Replaced { target: self.target.clone(), old })
+    }
+
+    /// The target keeps its name meanwhile, so that a kill cannot leave it missing.
+    fn set_old_aside(&self) -> io::Result<Option<TempPath>> {
+        match beside(&self.target, |path| fs::hard_link(&self.target, path)) {
+            Ok(old) => Ok(Some(old.into_temp_path())),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            // Some file systems have no hard links.
+            Err(_) if self.target.exists() => {
+                let copy = beside(&self.target, |path| File::create_new(path))?.into_temp_path();
+                fs::copy(&self.target, &copy).map(|_| Some(copy))
+            }
+            Err(_) => Ok(None),
+        }
+    }
+
+    fn cannot(&self, error: impl std::fmt::Display) -> Failure {
+        Failure::cannot(format_args!("write {}", self.name), error)
+    }
+}
+
+impl Replaced {
+    /// Puts the old file back, or adds to `failure` where it is.
+    pub fn undo(self, failure: &mut Failure) {
+        let target = self.target.display();
+        match self.old.map(|old| old.persist(&self.target)) {
+            Some(Ok(())) => {}
+            Some(Err(mut stranded)) => {
+                stranded.path.disable_cleanup(true);
+                failure.message += &format!("; the old {target} is now {}", stranded.path.display());
+            }
+            None if fs::remove_file(&self.target).is_ok() => {}
+            None => failure.message += &format!("; {target} has been written"),
+        }
+    }
+}
+
+/// Makes something under an unused, hidden name in the folder of `target`.
+fn beside<T>(target: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<NamedTempFile<T>> {
+    tempfile::Builder::new().prefix(".xfm-").suffix(".tmp").make_in(target.parent().unwrap_or(target), make)
+}
+
+fn copy_access(old: &Metadata, new: &File) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root can give a file away, and only a member of a group can give it to that group.
+        let _ = fchown(new, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(new, None, Some(old.gid())));
+    }
+    if new.metadata()?.permissions() == old.permissions() { Ok(()) } else { new.set_permissions(old.permissions()) }
+}
+
+#[cfg(target_os = "linux")]
+mod anonymous {
+    use std::fs::File;
+    use std::os::fd::AsRawFd;
+    use std::path::{Path, PathBuf};
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+
+    /// `None` where the file system has no such files, or /proc is not there to name them later.
+    pub fn create(target: &Path) -> Option<File> {
+        let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
+        let file = rustix::fs::open(target.parent()?, flags, Mode::from_raw_mode(0o666)).ok()?.into();
+        descriptor_path(&file).exists().then_some(file)
+    }
+
+    pub fn link(file: &File, name: &Path) -> std::io::Result<()> {
+        Ok(rustix::fs::linkat(CWD, descriptor_path(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    fn descriptor_path(file: &File) -> PathBuf {
+        format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod anonymous {
+    use std::fs::File;
+    use std::path::Path;
+
+    pub fn create(_: &Path) -> Option<File> {
+        None
+    }
+
+    pub fn link(_: &File, _: &Path) -> std::io::Result<()> {
+        Err(std::io::ErrorKind::Unsupported.into())
+    }
+}
