@@ -93,6 +93,23 @@ pub fn append_count(out: &mut Vec<u8>, count: u64) {
     put_exact(out, Cell::from_exact(count.into()), 0);
 }
 
+/// The first sixteen bytes of a key, with zeros after a shorter one. A smaller prefix means a smaller key.
+#[inline(always)]
+pub fn key_prefix(key: &[u8]) -> u128 {
+    let len = key.len() as u32;
+    // Two reads that overlap cost less than a copy of any size.
+    if let Some(bytes) = key.first_chunk() {
+        u128::from_be_bytes(*bytes)
+    } else if let (Some(head), Some(tail)) = (key.first_chunk(), key.last_chunk()) {
+        u128::from(u64::from_be_bytes(*head)) << 64 | u128::from(u64::from_be_bytes(*tail)) << (128 - 8 * len)
+    } else if let (Some(head), Some(tail)) = (key.first_chunk(), key.last_chunk()) {
+        u128::from(u64::from(u32::from_be_bytes(*head)) << 32 | u64::from(u32::from_be_bytes(*tail)) << (64 - 8 * len))
+            << 64
+    } else {
+        key.iter().zip([120, 112, 104]).fold(0, |prefix, (&byte, shift)| prefix | u128::from(byte) << shift)
+    }
+}
+
 #[inline(always)]
 fn put_exact(out: &mut Vec<u8>, cell: Cell, flip: u8) {
     let start = out.len();
@@ -185,6 +202,15 @@ mod tests {
         #[test]
         fn text_keeps_its_order(left in "[\0\u{1}aé\u{10FFFF}]{0,3}", right in "[\0\u{1}aé\u{10FFFF}]{0,3}") {
             assert_ordered(Type::TEXT, [(Cell::EMPTY_TEXT, &left), (Cell::EMPTY_TEXT, &right)], left.cmp(&right));
+        }
+    }
+
+    #[test]
+    fn a_prefix_is_padded_with_zeros() {
+        let key: Vec<u8> = (1..=20).collect();
+        for len in 0..key.len() {
+            let padded = std::array::from_fn(|index| if index < len { key[index] } else { 0 });
+            assert_eq!(key_prefix(&key[..len]), u128::from_be_bytes(padded));
         }
     }
 

@@ -9,7 +9,7 @@ mod spill;
 mod spool;
 
 pub use block::{Block, BlockBuffer, OWN_TEXT, SHARED_TEXT};
-pub use key::{KeyEncoding, append_count};
+pub use key::{KeyEncoding, append_count, key_prefix};
 pub use layout::{Layout, Slot};
 pub use origin::Origin;
 pub use pack::{Packing, packed_text};

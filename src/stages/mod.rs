@@ -1,8 +1,13 @@
 //! The stages that hold or pair rows. Their expressions run in transformers before and after them.
 
+mod memory;
+mod pieces;
 mod replay;
+mod sort;
+mod sorter;
 
 pub use replay::Spool;
+pub use sort::Sort;
 
 use crate::flow::{Source, Step};
 

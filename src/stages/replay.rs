@@ -1,18 +1,18 @@
 //! Stores a link and plays it again later, so that a link which forks and rejoins never waits for itself.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::Stage;
+use super::pieces::{Pieces, number_arrivals};
 use crate::flow::{End, Outlet, Resources, Source, Step, Stop, Ticket, Turn, Worker};
-use crate::rows::{self, Block, Layout, Origin, Packing};
+use crate::rows::{self, Block, Layout, Packing};
 
 /// Its step has no ports. Once that has ended, its source gives the same rows in the same layout.
 pub struct Spool {
     packing: Packing,
     filling: Turn<Option<rows::Spool>>,
     filled: OnceLock<rows::Spool>,
-    next_chunk: AtomicUsize,
+    pieces: Pieces,
 }
 
 impl Spool {
@@ -21,7 +21,7 @@ impl Spool {
             packing: Packing::new(layout),
             filling: Turn::new(Some(rows::Spool::new(resources.memory, resources.block_bytes / 2))),
             filled: OnceLock::new(),
-            next_chunk: AtomicUsize::new(0),
+            pieces: Pieces::default(),
         }
     }
 }
@@ -67,20 +67,13 @@ impl Source for Spool {
     fn produce(&self, out: &mut Outlet<'_>) -> Result<(), Stop> {
         let Some(spool) = self.filled.get() else { return Ok(()) };
         let (mut buffer, mut cells) = (Vec::new(), Vec::new());
-        loop {
-            let index = self.next_chunk.fetch_add(1, Relaxed);
-            if index >= spool.chunks() {
-                return Ok(());
-            }
-            let ticket = Ticket::whole(index as u64);
-            let packed = spool.chunk(index, &mut buffer).inspect_err(|_| out.push_nothing(0, ticket.partial()))?;
+        self.pieces.produce(spool.chunks(), out, |chunk, ticket, out| {
+            let packed = spool.chunk(chunk, &mut buffer)?;
             let width = self.packing.unpack_block(packed, &mut cells).width;
-            for (arrival, row) in (0..).zip(cells.chunks_exact_mut(width)) {
-                row[0] = Origin::arriving(row[0], arrival);
-            }
+            number_arrivals(&mut cells, width, 0);
             out.push(0, ticket, Block { cells: &cells, width, shared_text: packed, own_text: "" });
-            out.check()?;
-        }
+            Ok(())
+        })
     }
 
     fn useful_threads(&self) -> usize {

@@ -1,0 +1,16 @@
+//! Memory for the rows that a stage holds.
+
+use memmap2::MmapMut;
+
+use crate::flow::Failure;
+
+/// Zeroed memory that costs nothing until it is written, and goes back to the system when it is dropped.
+pub fn large_buffer(len: usize) -> Result<MmapMut, Failure> {
+    let buffer = MmapMut::map_anon(len).map_err(|error| {
+        Failure::cannot("get memory for the rows", error).help("make the job use the disk sooner with `--memory`")
+    })?;
+    // Filling small pages costs more than sorting them. This is only a hint, so it may be refused.
+    #[cfg(target_os = "linux")]
+    let _ = buffer.advise(memmap2::Advice::HugePage);
+    Ok(buffer)
+}
