@@ -1,17 +1,30 @@
 //! The text functions. They count characters, not bytes, take time in proportion to their text, and return a part of
 //! their argument rather than a copy wherever they can.
 
+pub mod basic;
 pub mod case;
 mod characters;
 pub mod codes;
+pub mod compare;
+pub mod crypto;
 pub mod cut;
+pub mod encodings;
+pub mod json;
+pub mod layout;
+pub mod lookup;
+pub mod mask;
 mod occurrences;
 pub mod pattern;
+pub mod regex;
 pub mod replace;
 pub mod search;
 pub mod trim;
+pub mod xml;
 
 use crate::value::Fault;
+
+/// The most steps in a path into JSON or XML.
+const MOST_PATH_STEPS: usize = 128;
 
 /// A count or a length from a script, where anything below 0 means none.
 #[inline]

@@ -26,7 +26,9 @@ pub const BUILTINS: &[Builtin] = &[
     ]),
     Builtin::new(
         "Ereplace",
-        native!(change_or_prefix(text: Text, old: Text, new: Text, count: Int = "0", first: Int = "1", out: Out) -> TextOrBuilt),
+        native!(change_or_prefix(
+            text: Text, old: Text, new: Text, count: Int = "0", first: Int = "1", out: Out
+        ) -> TextOrBuilt),
     )
     .aliases(&["EEReplace", "EEEReplace"])
     .doc("As `Change`, except that an empty `old` puts `new` in front.")
@@ -50,7 +52,9 @@ pub const BUILTINS: &[Builtin] = &[
     ]),
     Builtin::new(
         "Convert",
-        native!(convert(from: OtherText, to: OtherText, text: Text, table: Scratch<Translation>, out: Out) -> TextOrBuilt),
+        native!(convert(
+            from: OtherText, to: OtherText, text: Text, table: Scratch<Translation>, out: Out
+        ) -> TextOrBuilt),
     )
     .doc(
         "Turns each character of `text` that is in `from` into the character at the same place in `to`, or deletes it \
@@ -86,7 +90,7 @@ fn splice<'a>(
     Ok(None)
 }
 
-fn change<'a>(
+pub fn change<'a>(
     text: &'a str,
     old: &str,
     new: &str,

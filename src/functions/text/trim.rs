@@ -8,7 +8,9 @@ use crate::value::{Fault, quoted};
 pub const BUILTINS: &[Builtin] = &[
     Builtin::new(
         "Trim",
-        native!(trim(text: Text, character: Optional<Text>, option: Optional<Prepared<Trimming>>, out: Out) -> TextOrBuilt),
+        native!(trim(
+            text: Text, character: Optional<Text>, option: Optional<Prepared<Trimming>>, out: Out
+        ) -> TextOrBuilt),
     )
     .doc(
         "Removes spaces and tabs at both ends, and shrinks each inner run of them to one. Given `character`, it does \
@@ -44,10 +46,13 @@ pub const BUILTINS: &[Builtin] = &[
     )
     .doc("Removes all white space, inside too.")
     .examples(&[(r#"StripWhiteSpace(" GB29 NWBK 6016 ")"#, "GB29NWBK6016")]),
-    Builtin::new("RmUnprint", native!((|text, out| without(text, char::is_control, out))(text: Text, out: Out) -> TextOrBuilt))
-        .doc("Removes control characters.")
-        .unconfirmed("Which characters are unprintable.")
-        .examples(&[(r#"RmUnprint("a" : Char(7) : "é" : Char(10))"#, "aé")]),
+    Builtin::new(
+        "RmUnprint",
+        native!((|text, out| without(text, char::is_control, out))(text: Text, out: Out) -> TextOrBuilt),
+    )
+    .doc("Removes control characters.")
+    .unconfirmed("Which characters are unprintable.")
+    .examples(&[(r#"RmUnprint("a" : Char(7) : "é" : Char(10))"#, "aé")]),
 ];
 
 #[derive(Clone, Copy)]
@@ -193,7 +198,9 @@ mod tests {
         #![proptest_config(crate::functions::text::seeded())]
 
         #[test]
-        fn trim_keeps_the_words_and_the_first_blank_between_them(text in "[ \t]{0,2}([a\u{A0}!\n]{1,9}[ \t]{1,2}){0,4}a?") {
+        fn trim_keeps_the_words_and_the_first_blank_between_them(
+            text in "[ \t]{0,2}([a\u{A0}!\n]{1,9}[ \t]{1,2}){0,4}a?",
+        ) {
             let mut expected: Vec<char> = text.trim_matches([' ', '\t']).chars().collect();
             expected.dedup_by(|next, kept| " \t".contains(*next) && " \t".contains(*kept));
             let mut out = String::new();
