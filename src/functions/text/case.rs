@@ -7,11 +7,11 @@ use crate::functions::kinds::{Built, Out, Text};
 pub const BUILTINS: &[Builtin] = &[
     Builtin::new("UpCase", native!(upper(text: Text, out: Out) -> Built))
         .doc("In upper case, by Unicode's rules for no particular language.")
-        .unconfirmed("Letters beyond ASCII.")
+        .unconfirmed("letters beyond ASCII")
         .examples(&[(r#"UpCase("Flat 2b")"#, "FLAT 2B"), (r#"UpCase("Zürich")"#, "ZÜRICH")]),
     Builtin::new("DownCase", native!(lower(text: Text, out: Out) -> Built))
         .doc("In lower case, by Unicode's rules for no particular language.")
-        .unconfirmed("Letters beyond ASCII.")
+        .unconfirmed("letters beyond ASCII")
         .examples(&[
             (r#"DownCase("Flat 2B")"#, "flat 2b"),
             (r#"DownCase("ÉCOLE")"#, "école"),

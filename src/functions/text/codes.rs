@@ -12,7 +12,7 @@ pub const BUILTINS: &[Builtin] = &[
             "The ASCII character with that code. Codes 128 to 255 give Latin-1 if `allow_8_bits` is true. Any other \
              code gives \"\"; `UniChar` takes them all.",
         )
-        .unconfirmed("That codes from 128 are Latin-1.")
+        .unconfirmed("that codes from 128 are Latin-1")
         .examples(&[("Char(90)", "Z"), ("Char(233)", ""), ("Char(233, @TRUE)", "é")]),
     Builtin::new("UniChar", native!(unicode_character(code: Int, out: Out) -> Built))
         .doc("The character with that Unicode code point.")
@@ -20,18 +20,18 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin::new("Seq", native!(first_code(text: Text) -> Int))
         .aliases(&["UniSeq"])
         .doc("The Unicode code point of the first character, or 0 for \"\".")
-        .unconfirmed("Text that is not one character long.")
+        .unconfirmed("text that is not one character long")
         .examples(&[(r#"Seq("Z")"#, "90"), (r#"Seq("€5")"#, "8364")]),
     Builtin::new("SeqAt", native!(code_at(text: Text, position: Int, bookmark: Resume) -> Int))
         .doc("The code point at `position`, counted from 0, or 0 outside the text.")
         .examples(&[(r#"SeqAt("éa", 1)"#, "97"), (r#"SeqAt("éa", -1)"#, "0")]),
     Builtin::new("Ebcdic", native!((|text, out| recode(text, &TO_EBCDIC, out))(text: Text, out: Out) -> Built))
         .doc("Turns each Latin-1 character into the one whose code is its byte in EBCDIC.")
-        .unconfirmed("That the code page is 037.")
+        .unconfirmed("that the code page is 037")
         .examples(&[(r#"Seq(Ebcdic("0"))"#, "240"), (r#"Ebcdic("€")"#, "fails")]),
     Builtin::new("Ascii", native!((|text, out| recode(text, &FROM_EBCDIC, out))(text: Text, out: Out) -> Built))
         .doc("The reverse of `Ebcdic`. For the code of a character, use `Seq`.")
-        .unconfirmed("That the code page is 037.")
+        .unconfirmed("that the code page is 037")
         .examples(&[("Ascii(UniChar(200) : UniChar(137))", "Hi")]),
 ];
 

@@ -11,11 +11,11 @@ use crate::value::{Fault, quoted};
 pub const BUILTINS: &[Builtin] = &[
     Builtin::new("Alpha", native!((|text| consists_of(text, char::is_alphabetic))(text: Text) -> Truth))
         .doc("Whether `text` is letters and nothing else. \"\" is not.")
-        .unconfirmed("That the letters of every script count.")
+        .unconfirmed("that the letters of every script count")
         .examples(&[(r#"Alpha("Zoë")"#, "1"), (r#"Alpha("Mary Ann")"#, "0"), (r#"Alpha("")"#, "0")]),
     Builtin::new("AlNum", native!((|text| consists_of(text, char::is_alphanumeric))(text: Text) -> Truth))
         .doc("Whether `text` is letters and digits and nothing else. \"\" is not.")
-        .unconfirmed("The result for \"\", and that the letters and digits of every script count.")
+        .unconfirmed("the result for \"\", and that the letters and digits of every script count")
         .examples(&[(r#"AlNum("B12")"#, "1"), (r#"AlNum("B-12")"#, "0")]),
     Builtin::new("Num", native!(is_number(text: Text) -> Truth))
         .aliases(&["IsStrNum"])
@@ -23,7 +23,7 @@ pub const BUILTINS: &[Builtin] = &[
             "Whether `text` is a number: a sign, digits with a point, and an exponent, with spaces allowed in front. \
              \"\" counts as one, so use `IsValid` to guard a conversion.",
         )
-        .unconfirmed("Spaces, and the result for \"\".")
+        .unconfirmed("spaces, and the result for \"\"")
         .examples(&[(r#"Num(" -1.5e3")"#, "1"), (r#"Num("12a")"#, "0"), (r#"Num("NaN")"#, "0"), (r#"Num("")"#, "1")]),
     Builtin::new("Compare", native!(compare(left: Text, right: Text, how: Prepared<Justified> = "L") -> Int))
         .aliases(&["StrCmp", "StringCompare"])
@@ -31,7 +31,7 @@ pub const BUILTINS: &[Builtin] = &[
             "-1, 0 or 1, as `left` comes before `right`, equals it or comes after it. With `how` as `R`, runs of \
              digits that start at the same place are compared as numbers.",
         )
-        .unconfirmed("That the order is that of the character codes.")
+        .unconfirmed("that the order is that of the character codes")
         .examples(&[(r#"Compare("v9", "v10")"#, "1"), (r#"Compare("v9", "v10", R)"#, "-1")]),
     Builtin::new("CompareNoCase", native!(compare_without_case(left: Text, right: Text) -> Int))
         .doc("As `Compare`, ignoring letter case.")
@@ -44,7 +44,7 @@ pub const BUILTINS: &[Builtin] = &[
         .examples(&[(r#"CompareNumNoCase("sw1a", "SW1P", 3)"#, "0")]),
     Builtin::new("Soundex", native!(soundex(text: Text, length: Int = "4", out: Out) -> Built))
         .doc("The American Soundex code, which names that sound alike share. Only the letters A to Z count.")
-        .unconfirmed("The meaning of `length`, and that text without letters gives \"\".")
+        .unconfirmed("the meaning of `length`, and that text without letters gives \"\"")
         .examples(&[
             (r#"Soundex("Rupert")"#, "R163"),
             (r#"Soundex("Ashcraft")"#, "A261"),

@@ -15,12 +15,12 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin::new("CRC32", native!((|text: &str| i64::from(crc32fast::hash(text.as_bytes())))(text: Text) -> Int))
         .aliases(&["ChecksumCRC32"])
         .doc("The CRC-32 of the UTF-8 bytes, as zlib computes it.")
-        .unconfirmed("That DataStage's is zlib's.")
+        .unconfirmed("that DataStage's is zlib's")
         .examples(&[(r#"CRC32("123456789")"#, "3421780262")]),
     Builtin::new("MD5", native!((digest::<Md5>)(text: Text, out: Out) -> Built))
         .aliases(&["StringToMD5"])
         .doc("The MD5 digest of the UTF-8 bytes, in hexadecimal.")
-        .unconfirmed("That the digits are in lower case.")
+        .unconfirmed("that the digits are in lower case")
         .examples(&[(r#"MD5("abc")"#, "900150983cd24fb0d6963f7d28e17f72")]),
     Builtin::new("SHA256", native!((digest::<Sha256>)(text: Text, out: Out) -> Built))
         .doc("The SHA-256 digest of the UTF-8 bytes, in hexadecimal. DataStage does not have it.")
@@ -35,7 +35,7 @@ pub const BUILTINS: &[Builtin] = &[
          16-byte tag and a random 12-byte nonce, so it differs on every call. IBM does not publish its format: xfm \
          and DataStage cannot decrypt each other's results.",
     )
-    .unconfirmed("The cipher mode and the format.")
+    .unconfirmed("the cipher mode and the format")
     .examples(&[(r#"Len(EncryptString("secret", Str("k", 32)))"#, "48")]),
     Builtin::new(
         "DecryptString",

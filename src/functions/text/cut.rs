@@ -10,11 +10,11 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin::new("Left", native!(left(text: Text, length: Int) -> Text))
         .aliases(&["StringNumCopy"])
         .doc("The first `length` characters of `text`, or all of it when it is shorter.")
-        .unconfirmed("That a `length` below 1 gives \"\".")
+        .unconfirmed("that a `length` below 1 gives \"\"")
         .examples(&[(r#"Left("Zürich", 3)"#, "Zür"), (r#"Left("ab", 5)"#, "ab"), (r#"Left("ab", -1)"#, "")]),
     Builtin::new("Right", native!(right(text: Text, length: Int) -> Text))
         .doc("The last `length` characters of `text`, or all of it when it is shorter. Also written `text[length]`.")
-        .unconfirmed("That a `length` below 1 gives \"\".")
+        .unconfirmed("that a `length` below 1 gives \"\"")
         .examples(&[(r#"Right("Genève", 3)"#, "ève"), (r#"Right("ab", 5)"#, "ab")]),
     Builtin::new("Substring", native!(substring(text: Text, start: Int, length: Int, bookmark: Resume) -> Text))
         .aliases(&["Substrings1"])
@@ -32,7 +32,7 @@ pub const BUILTINS: &[Builtin] = &[
         native!(substring_from_zero(text: Text, start: Int, length: Int, bookmark: Resume) -> Text),
     )
     .doc("As `Substring`, but the first position is 0.")
-    .unconfirmed("That a `start` past the end gives \"\".")
+    .unconfirmed("that a `start` past the end gives \"\"")
     .examples(&[(r#"Substrings("Zürich", 2, 9)"#, "rich")]),
     Builtin::new(
         "Field",
@@ -43,7 +43,7 @@ pub const BUILTINS: &[Builtin] = &[
              `delimiter` is used. A `number` or `count` below 1 counts as 1, and a field past the last is \"\". Also \
              written `text[delimiter, number, count]`.",
     )
-    .unconfirmed("That too great a `count` stops at the end.")
+    .unconfirmed("that too great a `count` stops at the end")
     .examples(&[
         (r#"Field("red/green/blue", "/", 2)"#, "green"),
         (r#"Field("red/green/blue", "/", 2, 5)"#, "green/blue"),
@@ -59,7 +59,7 @@ pub const BUILTINS: &[Builtin] = &[
          either runs short. A `count` of 0 inserts all of `new` before field `start`. A negative one deletes that \
          many fields and inserts all of `new`.",
     )
-    .unconfirmed("A `count` below 1.")
+    .unconfirmed("a `count` below 1")
     .examples(&[
         (r#"FieldStore("a/b/c", "/", 2, 1, "X/Y")"#, "a/X/c"),
         (r#"FieldStore("a", "/", 3, 2, "X")"#, "a//X/"),

@@ -18,22 +18,22 @@ const NO_VECTORS: Body =
 pub const BUILTINS: &[Builtin] = &[
     Builtin::new("StringToBase64", native!(to_base64(text: Text, out: Out) -> Built))
         .doc("The UTF-8 bytes of `text` in standard Base64, padded and on one line.")
-        .unconfirmed("The alphabet and the padding.")
+        .unconfirmed("the alphabet and the padding")
         .examples(&[(r#"StringToBase64("Zoë")"#, "Wm/Dqw==")]),
     Builtin::new("Base64ToString", native!(from_base64(text: Text, bytes: Scratch<Vec<u8>>, out: Out) -> Built))
         .doc("The reverse of `StringToBase64`.")
-        .unconfirmed("That bad input is invalid.")
+        .unconfirmed("that bad input is invalid")
         .examples(&[(r#"Base64ToString("Wm/Dqw==")"#, "Zoë"), (r#"Base64ToString("W")"#, "fails")]),
     Builtin::new("IsBase64", native!(decode_base64(text: Text, bytes: Scratch<Vec<u8>>) -> Truth))
         .doc("Whether `text` is standard, padded Base64.")
         .examples(&[(r#"IsBase64("Wm/Dqw==")"#, "1"), (r#"IsBase64("Zoë")"#, "0")]),
     Builtin::new("UrlEncode", native!(encode_url(text: Text, out: Out) -> Built))
         .doc("Writes every byte as `%XX`, except letters, digits and `-._~`.")
-        .unconfirmed("Which characters are left alone.")
+        .unconfirmed("which characters are left alone")
         .examples(&[(r#"UrlEncode("a b&ë.csv")"#, "a%20b%26%C3%AB.csv")]),
     Builtin::new("UrlDecode", native!(decode_url(text: Text, bytes: Scratch<Vec<u8>>, out: Out) -> Built))
         .doc("Turns each `%XX` into its byte. The result must be UTF-8.")
-        .unconfirmed("That `+` is left alone.")
+        .unconfirmed("that `+` is left alone")
         .examples(&[(r#"UrlDecode("a%20b+%C3%AB")"#, "a b+ë"), (r#"UrlDecode("%EB")"#, "fails")]),
     Builtin::new("Dtx", native!(to_hexadecimal(number: Text, width: Int = "0", out: Out) -> Built))
         .doc("A whole number from 0 up in hexadecimal, with zeros in front to fill `width`.")

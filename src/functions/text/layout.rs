@@ -11,26 +11,26 @@ use crate::value::Fault;
 pub const BUILTINS: &[Builtin] = &[
     Builtin::new("Str", native!(repeat(text: Text, times: Int, out: Out) -> Built))
         .doc("`text`, `times` times over.")
-        .unconfirmed("That `times` below 1 gives \"\".")
+        .unconfirmed("that `times` below 1 gives \"\"")
         .examples(&[(r#"Str("ab", 3)"#, "ababab"), (r#"Str("ab", 2147483647)"#, "fails")]),
     Builtin::new("Space", native!((|count, out| repeat(" ", count, out))(count: Int, out: Out) -> Built))
         .doc("`count` spaces.")
-        .unconfirmed("That a `count` below 1 gives \"\".")
+        .unconfirmed("that a `count` below 1 gives \"\"")
         .examples(&[(r#""a" : Space(3) : "b""#, "a   b")]),
     Builtin::new("PadString", native!(pad(text: Text, character: Text, count: Int, out: Out) -> Built))
         .doc("`text` followed by `character`, `count` times. `count` is not the final length.")
-        .unconfirmed("That only the first character of `character` is used, and a `count` below 1 adds nothing.")
+        .unconfirmed("that only the first character of `character` is used, and a `count` below 1 adds nothing")
         .examples(&[(r#"PadString("ab", ".", 3)"#, "ab...")]),
     Builtin::new("Reverse", native!(reverse(text: Text, out: Out) -> Built))
         .doc("The characters in reverse order.")
         .examples(&[(r#"Reverse("Zoë")"#, "ëoZ")]),
     Builtin::new("DQuote", native!((|text, out| enclose(text, '"', out))(text: Text, out: Out) -> Built))
         .doc("`text` between double quotes.")
-        .unconfirmed("That quotes inside are left alone.")
+        .unconfirmed("that quotes inside are left alone")
         .examples(&[(r#"DQuote("a b")"#, r#""a b""#)]),
     Builtin::new("SQuote", native!((|text, out| enclose(text, '\'', out))(text: Text, out: Out) -> Built))
         .doc("`text` between single quotes.")
-        .unconfirmed("That quotes inside are left alone.")
+        .unconfirmed("that quotes inside are left alone")
         .examples(&[(r#"SQuote("a b")"#, "'a b'")]),
     Builtin::new("DQuoteEscape", native!((|text, out| escape(text, "\\\"", out))(text: Text, out: Out) -> TextOrBuilt))
         .doc("Puts a backslash before each double quote.")
@@ -43,14 +43,14 @@ pub const BUILTINS: &[Builtin] = &[
             "Breaks `text` into pieces of at most `width` characters, at a space where it can, and joins them with \
              BASIC's field mark, `UniChar(254)`.",
         )
-        .unconfirmed("That a `width` below 1 gives \"\".")
+        .unconfirmed("that a `width` below 1 gives \"\"")
         .examples(&[(r#"Fold("to be or otherwise", 5)"#, "to beþorþotherþwise")]),
     Builtin::new("FoldDP", native!(fold_display(text: Text, width: Int, map: Optional<Text>, out: Out) -> Built))
         .doc("As `Fold`, measuring as `LenDP` does.")
         .examples(&[(r#"FoldDP("東京都庁", 5)"#, "東京þ都庁")]),
     Builtin::new("LenDP", native!(display_length(text: Text, map: Optional<Text>) -> Int))
         .doc("The width on a display, where a wide East Asian character takes 2. `map` is ignored.")
-        .unconfirmed("That wide characters take 2.")
+        .unconfirmed("that wide characters take 2")
         .examples(&[(r#"LenDP("東京 23")"#, "7")]),
 ];
 

@@ -11,12 +11,12 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin::new("LookupInt16FromString", native!(number_of(text: Text, table: Prepared<Table>) -> Int))
         .aliases(&["LookupUint32FromString"])
         .doc("The number that `table` pairs with `text`, or 0.")
-        .unconfirmed("The 0.")
+        .unconfirmed("the 0")
         .examples(&[(r#"LookupInt16FromString("high", "('low' = 1; 'high' = 9;)")"#, "9")]),
     Builtin::new("LookupStringFromInt16", native!(text_of(number: Int, table: Prepared<Table>, out: Out) -> Built))
         .aliases(&["LookupStringFromUint32"])
         .doc("The text that `table` pairs with `number`, or \"\".")
-        .unconfirmed("The \"\".")
+        .unconfirmed("the \"\"")
         .examples(&[(r#"LookupStringFromInt16(1, "('low' = 1; 'high' = 9;)")"#, "low")]),
 ];
 

@@ -20,7 +20,7 @@ macro_rules! masking {
     };
 }
 
-const KEEPS_SHORT_TEXT: &str = "That a text of at most `kept` characters is not masked at all.";
+const KEEPS_SHORT_TEXT: &str = "that a text of at most `kept` characters is not masked at all";
 
 pub const BUILTINS: &[Builtin] = &[
     Builtin::new("MaskData", masking!(all, Everything, code))

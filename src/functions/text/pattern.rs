@@ -22,7 +22,7 @@ pub const BUILTINS: &[Builtin] = &[
          of them. Other text stands for itself, and may be quoted. `~` before an element asks for the same length but \
          not that. `UniChar(253)` separates alternatives.",
     )
-    .unconfirmed("That unquoted text stands for itself.")
+    .unconfirmed("that unquoted text stands for itself")
     .examples(&[
         (r#""AB-123" Matches "2A'-'0N""#, "1"),
         (r#""AB-12x" Matches "2A'-'0N""#, "0"),
@@ -37,7 +37,7 @@ pub const BUILTINS: &[Builtin] = &[
         "The part of `text` that one element of the pattern covers, counting from 1, or \"\" if the pattern does not \
          cover all of it. See `Matches`.",
     )
-    .unconfirmed("That `0A` and `0N` take as much as they can, and `0X` as little.")
+    .unconfirmed("that `0A` and `0N` take as much as they can, and `0X` as little")
     .examples(&[
         (r#"MatchField("Zoë1984x", "0A0N0X", 2)"#, "1984"),
         (r#"MatchField("a-b-c", "0X'-'0X", 3)"#, "b-c"),

@@ -16,18 +16,18 @@ pub const BUILTINS: &[Builtin] = &[
             "Whether the regular expression matches all of `text`. The syntax is that of Rust's `regex` crate, which \
              has no look-around and no back-references. `\\d` and `\\w` match only ASCII.",
         )
-        .unconfirmed("That the whole text must match, and that DataStage's syntax is ECMAScript's.")
+        .unconfirmed("that the whole text must match, and that DataStage's syntax is ECMAScript's")
         .examples(&[(r#"RegexMatch("AB12", "[A-Z]+\d+")"#, "1"), (r#"RegexMatch("ab", "a|b")"#, "0")]),
     Builtin::new("RegexSearch", native!(search(text: Text, pattern: Prepared<Anywhere>) -> Int))
         .doc("The position, from 0, of the first match, or -1 if there is none.")
-        .unconfirmed("The -1.")
+        .unconfirmed("the -1")
         .examples(&[(r#"RegexSearch("né 1984", "\d")"#, "3"), (r#"RegexSearch("né", "\d")"#, "-1")]),
     Builtin::new(
         "RegexReplace",
         native!(replace(text: Text, pattern: Prepared<Anywhere>, new: Text, out: Out) -> TextOrBuilt),
     )
     .doc("Replaces every match. In `new`, `$1` to `$99` are groups, `$&` is the match and `$$` is a dollar sign.")
-    .unconfirmed("The `$` forms.")
+    .unconfirmed("the `$` forms")
     .examples(&[
         (r#"RegexReplace("Hopper, Grace", "(\w+), (\w+)", "$2_$1")"#, "Grace_Hopper"),
         (r#"RegexReplace("5 or 10", "\d+", "$$$&")"#, "$5 or $10"),

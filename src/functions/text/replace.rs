@@ -18,7 +18,7 @@ pub const BUILTINS: &[Builtin] = &[
         "Replaces `old` by `new`, `count` times, starting with occurrence number `first`. A `count` below 1 replaces \
          all. An empty `old` changes nothing.",
     )
-    .unconfirmed("That occurrences do not overlap, and that `new` is not searched again.")
+    .unconfirmed("that occurrences do not overlap, and that `new` is not searched again")
     .examples(&[
         (r#"Change("a-b-c-d", "-", ", ")"#, "a, b, c, d"),
         (r#"Change("a-b-c-d", "-", "+", 1, 2)"#, "a-b+c-d"),
@@ -32,7 +32,7 @@ pub const BUILTINS: &[Builtin] = &[
     )
     .aliases(&["EEReplace", "EEEReplace"])
     .doc("As `Change`, except that an empty `old` puts `new` in front.")
-    .unconfirmed("That `EEReplace` and `EEEReplace` are the same function.")
+    .unconfirmed("that `EEReplace` and `EEEReplace` are the same function")
     .examples(&[(r#"Ereplace("a-b-c", "-", "+", 1)"#, "a+b-c"), (r#"Ereplace("42", "", "No. ")"#, "No. 42")]),
     Builtin::new(
         "SubstituteString",
@@ -45,7 +45,7 @@ pub const BUILTINS: &[Builtin] = &[
         "Replaces one occurrence of `old`, counted from the end if `from_end` is true, or all of them if `occurrence` \
          is 0. With `match_case` false, A to Z match in either case.",
     )
-    .unconfirmed("The meaning of the last argument.")
+    .unconfirmed("the meaning of the last argument")
     .examples(&[
         (r#"SubstituteString("a-b-c", "-", "+", 1, 1, 1)"#, "a-b+c"),
         (r#"SubstituteString("Ltd LTD", "ltd", "plc", 0, 0, 0)"#, "plc plc"),
@@ -60,7 +60,7 @@ pub const BUILTINS: &[Builtin] = &[
         "Turns each character of `text` that is in `from` into the character at the same place in `to`, or deletes it \
          if `to` is too short. The text comes last.",
     )
-    .unconfirmed("That the first place counts when `from` repeats a character.")
+    .unconfirmed("that the first place counts when `from` repeats a character")
     .examples(&[
         (r#"Convert(",.", ".", "1.234,50")"#, "1234.50"),
         (r#"Convert("éèa", "eeà", "élève a")"#, "eleve à"),

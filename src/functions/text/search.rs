@@ -8,15 +8,15 @@ use crate::functions::kinds::{Bookmark, Int, Resume, Text, Truth};
 pub const BUILTINS: &[Builtin] = &[
     Builtin::new("Len", native!(length(text: Text, bookmark: Resume) -> Int))
         .doc("The number of characters.")
-        .unconfirmed("That the padding of a Char column counts.")
+        .unconfirmed("that the padding of a Char column counts")
         .examples(&[(r#"Len("Zürich")"#, "6"), (r#"Len("")"#, "0")]),
     Builtin::new("SizeOf", native!((|text: &str| text.len() as i64)(text: Text) -> Int))
         .doc("The number of bytes in UTF-8.")
-        .unconfirmed("That the unit is bytes.")
+        .unconfirmed("that the unit is bytes")
         .examples(&[(r#"SizeOf("Zürich")"#, "7")]),
     Builtin::new("Contains", native!(contains(text: Text, part: Text) -> Truth))
         .doc("Whether `part` occurs in `text`. Letter case matters, and every text contains \"\".")
-        .unconfirmed("Letter case, and an empty `part`.")
+        .unconfirmed("letter case, and an empty `part`")
         .examples(&[(r#"Contains("payroll", "roll")"#, "1"), (r#"Contains("payroll", "Roll")"#, "0")]),
     Builtin::new("StartsWith", native!((str::starts_with)(text: Text, part: Text) -> Truth))
         .doc("Whether `text` begins with `part`.")
@@ -44,7 +44,7 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin::new("Index", native!(index(text: Text, part: Text, occurrence: Int, bookmark: Resume) -> Int))
         .aliases(&["IndexOfSubstring1"])
         .doc("The position, from 1, at which that occurrence of `part` starts, or 0 if there is none.")
-        .unconfirmed("That occurrences may overlap, an `occurrence` below 1 gives 0, and an empty `part` gives 1.")
+        .unconfirmed("that occurrences may overlap, an `occurrence` below 1 gives 0, and an empty `part` gives 1")
         .examples(&[
             (r#"Index("é-b-c", "-", 2)"#, "4"),
             (r#"Index("banana", "ana", 2)"#, "4"),
@@ -57,11 +57,11 @@ pub const BUILTINS: &[Builtin] = &[
         ) -> Int),
     )
     .doc("As `Index`, but from 0, and -1 if there is none.")
-    .unconfirmed("The -1.")
+    .unconfirmed("the -1")
     .examples(&[(r#"IndexOfSubstring("a-b-c", "-", 2)"#, "3"), (r#"IndexOfSubstring("abc", "-", 1)"#, "-1")]),
     Builtin::new("OffsetOfSubstring", native!(offset(text: Text, part: Text, from: Int, bookmark: Resume) -> Int))
         .doc("The position, from 0, of the first `part` at or after position `from`, or -1 if there is none.")
-        .unconfirmed("That the last argument is a position and not an occurrence, and the -1.")
+        .unconfirmed("that the last argument is a position and not an occurrence, and the -1")
         .examples(&[(r#"OffsetOfSubstring("é-b-c", "-", 2)"#, "3"), (r#"OffsetOfSubstring("a-b", "-", 2)"#, "-1")]),
     Builtin::new(
         "OffsetOfSubstring1",
@@ -70,7 +70,7 @@ pub const BUILTINS: &[Builtin] = &[
         ) -> Int),
     )
     .doc("`OffsetOfSubstring` plus 1.")
-    .unconfirmed("As for `OffsetOfSubstring`.")
+    .unconfirmed("the same as for `OffsetOfSubstring`")
     .examples(&[(r#"OffsetOfSubstring1("a-b-c", "-", 2)"#, "4")]),
 ];
 

@@ -18,7 +18,7 @@ pub const BUILTINS: &[Builtin] = &[
          end, `B` at both ends, `R` at both ends and repeats; `F` spaces and tabs at the start, `E` at the end, `D` at \
          both ends and repeats.",
     )
-    .unconfirmed("That only the first character of `character` is used, and that a mixed run keeps its first.")
+    .unconfirmed("that only the first character of `character` is used, and that a mixed run keeps its first")
     .examples(&[
         (r#"Trim("  Ada   Lovelace ")"#, "Ada Lovelace"),
         (r#"Trim("--a--b-", "-")"#, "a-b"),
@@ -38,7 +38,7 @@ pub const BUILTINS: &[Builtin] = &[
         .examples(&[(r#"TrimLeadingTrailing(" a  b ")"#, "a  b")]),
     Builtin::new("CompactWhiteSpace", native!(compact_white_space(text: Text, out: Out) -> TextOrBuilt))
         .doc("Turns each run of white space, line breaks included, into one space.")
-        .unconfirmed("That a run at either end is shrunk and not removed, and that line breaks count.")
+        .unconfirmed("that a run at either end is shrunk and not removed, and that line breaks count")
         .examples(&[(r#""|" : CompactWhiteSpace("  a" : Char(9) : "b") : "|""#, "| a b|")]),
     Builtin::new(
         "StripWhiteSpace",
@@ -51,7 +51,7 @@ pub const BUILTINS: &[Builtin] = &[
         native!((|text, out| without(text, char::is_control, out))(text: Text, out: Out) -> TextOrBuilt),
     )
     .doc("Removes control characters.")
-    .unconfirmed("Which characters are unprintable.")
+    .unconfirmed("which characters are unprintable")
     .examples(&[(r#"RmUnprint("a" : Char(7) : "é" : Char(10))"#, "aé")]),
 ];
 

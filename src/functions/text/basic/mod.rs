@@ -28,7 +28,7 @@ pub const BUILTINS: &[Builtin] = &[
          `MC/N`, `MC/M` drop them; `MCP` marks control characters; `MCW` full width; `G` fields; `L` length. \
          `UniChar(253)` separates codes that apply in turn. A code that BASIC has and xfm lacks is an error.",
     )
-    .unconfirmed("Most codes are documented only for server jobs.")
+    .unconfirmed("most codes, which are documented only for server jobs")
     .examples(&[
         (r#"Oconv(20485, "D")"#, "31 JAN 2024"),
         (r#"Oconv(20485, "D-YMD[4,2,2]")"#, "2024-01-31"),
@@ -46,7 +46,7 @@ pub const BUILTINS: &[Builtin] = &[
     )
     .effect(Effect::SetsStatus)
     .doc("The reverse of `Oconv`. Text that does not fit the code gives \"\". Two-digit years are 1930 to 2029.")
-    .unconfirmed("Most codes are documented only for server jobs.")
+    .unconfirmed("most codes, which are documented only for server jobs")
     .examples(&[
         (r#"Iconv("31/1/2024", "D/E")"#, "20485"),
         (r#"Iconv("1:05 PM", "MT")"#, "47100"),
@@ -68,7 +68,7 @@ pub const BUILTINS: &[Builtin] = &[
             "How the last `Iconv`, `Oconv` or `Conversion` went: 0 well, 1 the text did not fit, 2 the code is \
              unknown, 3 a day past the month's end ran into the next month.",
         )
-        .unconfirmed("The numbers are BASIC's. One example for the Transformer gives 3 for text that does not fit.")
+        .unconfirmed("the numbers, which are BASIC's; one example for the Transformer gives 3 for text that does not fit")
         .examples(&[
             (r#"Iconv("soon", "D") : StatusCode()"#, "1"),
             (r#"Iconv("30 FEB 2024", "D") : " " : StatusCode()"#, "20515 3"),
@@ -84,7 +84,7 @@ pub const BUILTINS: &[Builtin] = &[
          the mask, `#`, `%` and `*` are places that the fill, `0` or `*` takes when the text runs out, a number \
          repeats one, and text that finds no place is cut.",
     )
-    .unconfirmed("The character at a break, `Z`, and `*` in a mask.")
+    .unconfirmed("the character at a break, `Z`, and `*` in a mask")
     .examples(&[
         (r#"Fmt(42, "6'0'R")"#, "000042"),
         (r#"Fmt(1234.5, "12*R2$,")"#, "***$1,234.50"),
