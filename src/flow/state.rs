@@ -26,6 +26,13 @@ impl Default for Resources {
     }
 }
 
+impl Resources {
+    /// The same with one of so many equal parts of the memory.
+    pub fn divided(self, parts: usize) -> Self {
+        Self { memory: self.memory / parts, ..self }
+    }
+}
+
 #[derive(Debug)]
 pub struct Flow {
     pub resources: Resources,

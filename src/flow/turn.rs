@@ -59,6 +59,17 @@ impl<T> Turn<T> {
         Err(Stop::Cancelled)
     }
 
+    /// Runs `work` in the ticket's turn, which is withheld if it fails.
+    pub fn in_turn<R>(
+        &self,
+        ticket: Ticket,
+        flow: &Flow,
+        work: impl FnOnce(&mut T) -> Result<R, Stop>,
+    ) -> Result<R, Stop> {
+        let mut holding = self.take(ticket, flow)?;
+        work(&mut holding).inspect_err(|_| holding.withhold())
+    }
+
     /// The state, out of turn: for use between pipelines.
     pub fn state(&self) -> MutexGuard<'_, T> {
         lock(&self.state)

@@ -30,6 +30,15 @@ impl Packing {
         Self::of_positions(layout, 0..layout.width())
     }
 
+    /// Packs rows in the layout `input`, to be unpacked in the layout `output`.
+    ///
+    /// # Panics
+    /// If `input` does not carry every slot of `output`.
+    pub fn of_slots(input: &Layout, output: &Layout) -> Self {
+        let position = |slot| input.position(slot).expect("the input carries the output");
+        Self::of_positions(input, output.slots.iter().map(position))
+    }
+
     pub fn of_positions(layout: &Layout, positions: impl IntoIterator<Item = usize>) -> Self {
         let form = |position| match position {
             0 => Form::Origin,

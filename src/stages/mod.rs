@@ -1,11 +1,19 @@
 //! The stages that hold or pair rows. Their expressions run in transformers before and after them.
 
+mod detour;
+mod generate;
+pub mod group;
+pub mod join;
+mod key_table;
+mod keyed;
 mod memory;
 mod pieces;
 mod replay;
 mod sort;
 mod sorter;
 
+pub use generate::Generate;
+pub use keyed::Keyed;
 pub use replay::Spool;
 pub use sort::Sort;
 

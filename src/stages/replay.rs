@@ -1,4 +1,6 @@
-//! Stores a link and plays it again later, so that a link which forks and rejoins never waits for itself.
+//! Stores links and plays them again later, one after another.
+//!
+//! With one link this keeps a link that forks and rejoins from waiting for itself. With several it is the funnel.
 
 use std::sync::OnceLock;
 
@@ -7,28 +9,47 @@ use super::pieces::{Pieces, number_arrivals};
 use crate::flow::{End, Outlet, Resources, Source, Step, Stop, Ticket, Turn, Worker};
 use crate::rows::{self, Block, Layout, Packing};
 
-/// Its step has no ports. Once that has ended, its source gives the same rows in the same layout.
+/// Its steps have no ports. Once they have ended, its source gives their rows.
 pub struct Spool {
-    packing: Packing,
-    filling: Turn<Option<rows::Spool>>,
-    filled: OnceLock<rows::Spool>,
+    links: Vec<Stored>,
     pieces: Pieces,
 }
 
+struct Stored {
+    packing: Packing,
+    filling: Turn<Option<rows::Spool>>,
+    filled: OnceLock<rows::Spool>,
+}
+
 impl Spool {
+    /// One link, which comes back in the same layout.
     pub fn new(layout: &Layout, resources: Resources) -> Self {
-        Self {
-            packing: Packing::new(layout),
-            filling: Turn::new(Some(rows::Spool::new(resources.memory, resources.block_bytes / 2))),
+        Self::funnel(&[layout], layout, resources)
+    }
+
+    /// # Panics
+    /// If an input does not carry every slot of `output`.
+    pub fn funnel(inputs: &[&Layout], output: &Layout, resources: Resources) -> Self {
+        let stored = |input: &&Layout| Stored {
+            packing: Packing::of_slots(input, output),
+            filling: Turn::new(Some(rows::Spool::new(resources.memory / inputs.len(), resources.block_bytes / 2))),
             filled: OnceLock::new(),
-            pieces: Pieces::default(),
-        }
+        };
+        Self { links: inputs.iter().map(stored).collect(), pieces: Pieces::default() }
+    }
+
+    fn filled(&self) -> impl Iterator<Item = (&Packing, &rows::Spool)> {
+        self.links.iter().filter_map(|link| Some((&link.packing, link.filled.get()?)))
     }
 }
 
 impl Stage for Spool {
-    fn input(&self, _: usize) -> &dyn Step {
-        self
+    fn input(&self, index: usize) -> &dyn Step {
+        &self.links[index]
+    }
+
+    fn last_input(&self) -> usize {
+        self.links.len() - 1
     }
 
     fn source(&self) -> Option<&dyn Source> {
@@ -36,28 +57,28 @@ impl Stage for Spool {
     }
 }
 
-impl Step for Spool {
+impl Step for Stored {
     fn worker(&self) -> Box<dyn Worker + '_> {
-        Box::new(Filler { stage: self, packed: Vec::new() })
+        Box::new(Filler { link: self, packed: Vec::new() })
     }
 }
 
 struct Filler<'a> {
-    stage: &'a Spool,
+    link: &'a Stored,
     packed: Vec<u8>,
 }
 
 impl Worker for Filler<'_> {
     fn push(&mut self, ticket: Ticket, block: Block<'_>, out: &mut Outlet<'_>) -> Result<(), Stop> {
         self.packed.clear();
-        self.stage.packing.pack_block(block, &mut self.packed);
-        let mut filling = self.stage.filling.take(ticket, out.flow())?;
+        self.link.packing.pack_block(block, &mut self.packed);
+        let mut filling = self.link.filling.take(ticket, out.flow())?;
         if let Some(spool) = filling.as_mut() {
             spool.tail().extend_from_slice(&self.packed);
             spool.settle()?;
         }
         if let Some(spool) = filling.take_if(|_| ticket.end == End::Input) {
-            self.stage.filled.get_or_init(|| spool);
+            self.link.filled.get_or_init(|| spool);
         }
         Ok(())
     }
@@ -65,18 +86,24 @@ impl Worker for Filler<'_> {
 
 impl Source for Spool {
     fn produce(&self, out: &mut Outlet<'_>) -> Result<(), Stop> {
-        let Some(spool) = self.filled.get() else { return Ok(()) };
         let (mut buffer, mut cells) = (Vec::new(), Vec::new());
-        self.pieces.produce(spool.chunks(), out, |chunk, ticket, out| {
-            let packed = spool.chunk(chunk, &mut buffer)?;
-            let width = self.packing.unpack_block(packed, &mut cells).width;
-            number_arrivals(&mut cells, width, 0);
-            out.push(0, ticket, Block { cells: &cells, width, shared_text: packed, own_text: "" });
+        self.pieces.produce(self.useful_threads(), out, |mut chunk, ticket, out| {
+            for (packing, spool) in self.filled() {
+                if let Some(later) = chunk.checked_sub(spool.chunks()) {
+                    chunk = later;
+                    continue;
+                }
+                let packed = spool.chunk(chunk, &mut buffer)?;
+                let width = packing.unpack_block(packed, &mut cells).width;
+                number_arrivals(&mut cells, width, 0);
+                out.push(0, ticket, Block { cells: &cells, width, shared_text: packed, own_text: "" });
+                break;
+            }
             Ok(())
         })
     }
 
     fn useful_threads(&self) -> usize {
-        self.filled.get().map_or(1, rows::Spool::chunks)
+        self.filled().map(|(_, spool)| spool.chunks()).sum()
     }
 }

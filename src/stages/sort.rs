@@ -45,8 +45,7 @@ impl Sort {
     /// # Panics
     /// If `input` does not carry the keys' values and every slot of `output`.
     pub fn new(input: &Layout, output: &Layout, keys: &[SortKey], resources: Resources) -> Self {
-        let positions = output.slots.iter().map(|slot| input.position(slot).expect("the input carries the output"));
-        Self::with(Some(KeyEncoding::new(input, keys)), Packing::of_positions(input, positions), false, resources)
+        Self::with(Some(KeyEncoding::new(input, keys)), Packing::of_slots(input, output), false, resources)
     }
 
     /// A sort whose rows leave with arrivals that [`by_arrival`](Self::by_arrival) can put back in order.
@@ -73,6 +72,10 @@ impl Sort {
 
     pub(super) fn feed(&self) -> SortFeed<'_> {
         SortFeed { sort: self, feed: self.sorter.feed(), next_position: 0 }
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.packing.width()
     }
 
     pub(super) fn pieces(&self) -> usize {
