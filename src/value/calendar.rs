@@ -7,6 +7,22 @@ pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
 /// The number that chrono gives to 1970-01-01, counting 0001-01-01 as 1.
 const EPOCH_FROM_CE: i32 = 719_163;
 
+pub const MONTH_NAMES: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
+pub const WEEKDAY_NAMES: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
 /// Days since 1970-01-01.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Date(i32);
@@ -22,6 +38,7 @@ pub struct Timestamp(i64);
 impl Date {
     pub const FIRST: Self = Self(1 - EPOCH_FROM_CE);
     pub const LAST: Self = Self(2_932_896);
+    pub const EPOCH: Self = Self(0);
 
     #[inline]
     pub fn from_days(days: i64) -> Option<Self> {
@@ -31,6 +48,10 @@ impl Date {
     #[inline]
     pub fn from_parts(year: i32, month: u32, day: u32) -> Option<Self> {
         Self::from_chrono(NaiveDate::from_ymd_opt(year, month, day)?)
+    }
+
+    pub fn from_day_of_year(year: i32, day: u32) -> Option<Self> {
+        Self::from_chrono(NaiveDate::from_yo_opt(year, day)?)
     }
 
     #[inline]
@@ -43,6 +64,35 @@ impl Date {
     pub fn parts(self) -> (i32, u32, u32) {
         let date = self.to_chrono();
         (date.year(), date.month(), date.day())
+    }
+
+    /// From 0 for Monday to 6 for Sunday.
+    #[inline]
+    pub fn weekday(self) -> u32 {
+        // 0001-01-01 was a Monday.
+        self.0.abs_diff(Self::FIRST.0) % 7
+    }
+
+    /// From 1 to 366.
+    pub fn day_of_year(self) -> u32 {
+        self.to_chrono().ordinal()
+    }
+
+    pub fn iso_week(self) -> u32 {
+        self.to_chrono().iso_week().week()
+    }
+
+    pub fn days_in_month(self) -> u32 {
+        self.to_chrono().num_days_in_month().into()
+    }
+
+    pub fn is_in_leap_year(self) -> bool {
+        self.to_chrono().leap_year()
+    }
+
+    #[inline]
+    pub fn plus_days(self, days: i64) -> Option<Self> {
+        Self::from_days(self.days().checked_add(days)?)
     }
 
     /// A day that the new month lacks becomes its last.

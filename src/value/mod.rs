@@ -5,6 +5,7 @@ mod cell;
 mod convert;
 pub mod decimal;
 mod fault;
+mod format;
 pub mod iso;
 pub mod number;
 mod owned;
@@ -14,6 +15,7 @@ mod types;
 pub use cell::{Cell, TextRef};
 pub use convert::{Conversion, Converted, Loss};
 pub use fault::{Fault, FaultKind, quoted};
+pub use format::TemporalFormat;
 pub use owned::Value;
 pub use types::{Column, DecimalType, Fraction, IntType, Precision, SortKey, Type};
 
