@@ -21,7 +21,7 @@ pub enum Event {
     BecameNull,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Count {
     pub times: u64,
     /// The lowest line on which it happened.

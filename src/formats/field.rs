@@ -1,16 +1,20 @@
-//! Reads one column's values from text, under the column's options and its file's.
+//! Reads and writes one column's values as text, under the column's options and its file's.
 
 use super::dates::{self, Unclear};
 use crate::flow::Failure;
 use crate::options::Options;
-use crate::value::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND};
-use crate::value::{Cell, Column, Conversion, Converted, Fault, FaultKind, Fraction, Type, quoted};
+use crate::value::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND, Timestamp};
+use crate::value::{
+    Cell, Column, Conversion, Converted, Fault, FaultKind, Fraction, Precision, TemporalFormat, Type, number, quoted,
+    spell,
+};
 
 #[derive(Clone, Debug)]
 pub struct FieldReader {
     pub column: Column,
     null: Option<String>,
     decimal_mark: Option<char>,
+    format: Option<TemporalFormat>,
     /// From text, with no rounding.
     conversion: Option<Conversion>,
 }
@@ -31,12 +35,24 @@ impl FieldReader {
     pub fn new(column: &Column, own: &Options, file: &Options) -> Result<Self, Failure> {
         let option = |name| own.text(name).or(file.text(name));
         let from = if matches!(column.ty, Type::Binary(_)) { Type::Binary(None) } else { Type::TEXT };
+        let format = format_of(column, own, file)?;
+        format.iter().try_for_each(|format| check_readable(format, column))?;
         Ok(Self {
             column: column.clone(),
+            format,
             null: option("null").map(str::to_owned),
             decimal_mark: option("decimal_mark").and_then(|mark| mark.chars().next()),
             conversion: Conversion::new(from, column.ty).map(|conversion| conversion.rounding(None)),
         })
+    }
+
+    pub fn null_text(&self) -> Option<&str> {
+        self.null.as_deref()
+    }
+
+    /// Whether a value in its standard spelling means that value.
+    pub fn reads_standard_spelling(&self) -> bool {
+        self.format.is_none() && (self.column.ty.is_temporal() || self.decimal_mark != Some(','))
     }
 
     /// The value of `text`. Text is copied to the end of `kept`, which is the buffer with the number `buffer`.
@@ -123,11 +139,15 @@ impl FieldReader {
 
     fn temporal(&self, text: &str) -> Result<Cell, Fault> {
         let ty = self.column.ty;
-        let micros = match ty {
-            Type::Time(_) => dates::time(text).map(|time| time.micros()),
-            _ => dates::timestamp(text).map(|timestamp| timestamp.micros()),
+        let micros = match (self.format.as_ref().map(|format| (format, format.parse(text))), ty) {
+            (Some((_, Some((moment, "")))), _) => moment.micros(),
+            (Some((format, _)), _) => {
+                let (text, format) = (quoted(text), quoted(format.source()));
+                return Err(Fault::invalid(format!("{text} is not a valid {ty} in the `format` {format}")));
+            }
+            (None, Type::Time(_)) => dates::time(text).map_err(|why| unclear(text, ty, why))?.micros(),
+            (None, _) => dates::timestamp(text).map_err(|why| unclear(text, ty, why))?.micros(),
         };
-        let micros = micros.map_err(|why| unclear(text, ty, why))?;
         let lost = |what: &str, wider: &str| {
             Fault::invalid(format!("{} has {what}, which {ty} cannot hold; declare the column {wider}", quoted(text)))
         };
@@ -148,6 +168,121 @@ impl FieldReader {
         self.convert(text, out)?;
         out.extend(text.chars().map(|digit| digit.to_ascii_lowercase()));
         Ok(Field::Built)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct FieldWriter {
+    pub column: Column,
+    null: String,
+    decimal_comma: bool,
+    format: Option<TemporalFormat>,
+    /// The precision to pad a decimal to.
+    padded: Option<u16>,
+}
+
+impl FieldWriter {
+    /// `own` are the column's options, and `file` the target's.
+    pub fn new(column: &Column, own: &Options, file: &Options) -> Result<Self, Failure> {
+        let option = |name| own.text(name).or(file.text(name));
+        let padded = match column.ty {
+            Type::Decimal(decimal) if own.flag("padded").or(file.flag("padded")) == Some(true) => {
+                Some(if let Precision::Declared(digits) = decimal.precision { digits } else { decimal.digits().into() })
+            }
+            _ => None,
+        };
+        Ok(Self {
+            column: column.clone(),
+            null: option("null").unwrap_or_default().to_owned(),
+            decimal_comma: option("decimal_mark") == Some(",") && column.ty.is_number() && !column.ty.is_int(),
+            format: format_of(column, own, file)?,
+            padded,
+        })
+    }
+
+    /// Whether its options change nothing.
+    pub fn is_standard(&self) -> bool {
+        self.null.is_empty() && !self.decimal_comma && self.format.is_none() && self.padded.is_none()
+    }
+
+    pub fn null_text(&self) -> &str {
+        &self.null
+    }
+
+    /// Appends a value that is neither NULL nor held as text.
+    pub fn write(&self, out: &mut String, cell: Cell) {
+        let (ty, start) = (self.column.ty, out.len());
+        let moment =
+            || Timestamp::from_micros(cell.small()?.checked_mul(if ty == Type::Date { MICROS_PER_DAY } else { 1 })?);
+        match (self.format.as_ref().and_then(|format| Some((format, moment()?))), self.padded) {
+            (Some((format, moment)), _) => format.write(out, moment),
+            (_, Some(precision)) => number::write_padded_decimal(out, cell.exact(), precision, ty.scale().unwrap_or(0)),
+            _ => spell::write(out, ty, cell),
+        }
+        if let Some(point) = self.decimal_comma.then(|| out[start..].find('.')).flatten() {
+            out.replace_range(start + point..=start + point, ",");
+        }
+    }
+}
+
+/// Checks the formats that a source or target gives all its columns.
+pub fn vet_formats(file: &Options, columns: &[(Column, Options)]) -> Result<(), Failure> {
+    for name in ["date_format", "time_format", "timestamp_format"] {
+        file.text(name).map(compile).transpose()?;
+    }
+    let Some(format) = file.text("format").map(compile).transpose()? else { return Ok(()) };
+    let mut temporal = columns.iter().map(|(column, _)| column).filter(|column| column.ty.is_temporal());
+    match temporal.clone().next() {
+        Some(column) if !temporal.any(|column| suits(&format, column.ty)) => {
+            let failure = Failure::new(format!("the `format` {} suits no column", quoted(format.source())));
+            Err(failure.help(format!("`{}` is a {}; give it a `format` of its own", column.name, column.ty)))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn compile(format: &str) -> Result<TemporalFormat, Failure> {
+    TemporalFormat::compile(format).map_err(|fault| Failure::new(fault.message()))
+}
+
+fn suits(format: &TemporalFormat, ty: Type) -> bool {
+    (format.has_date(), format.has_time()) == (!matches!(ty, Type::Time(_)), ty != Type::Date)
+}
+
+/// The column's own format, or else the file's for its type, or else the file's `format` if that suits it.
+fn format_of(column: &Column, own: &Options, file: &Options) -> Result<Option<TemporalFormat>, Failure> {
+    let refuse = |what: &str| Err(Failure::new(format!("`{}` is a {}, so {what}", column.name, column.ty)));
+    let for_type = match column.ty {
+        Type::Date => "date_format",
+        Type::Time(_) => "time_format",
+        Type::Timestamp(_) => "timestamp_format",
+        _ if own.text("format").is_some() => return refuse("it takes no `format`, which is for dates and times"),
+        _ => return Ok(None),
+    };
+    match (own.text("format").or(file.text(for_type)).map(compile).transpose()?, column.ty) {
+        (Some(format), Type::Time(_)) if format.has_date() || !format.has_time() => {
+            refuse("its format must be a time's")
+        }
+        (Some(format), Type::Date) if !format.has_date() => refuse("its format must have a date"),
+        (Some(format), _) => Ok(Some(format)),
+        (None, ty) => Ok(file.text("format").map(compile).transpose()?.filter(|format| suits(format, ty))),
+    }
+}
+
+/// Refuses a format that leaves part of a value to be guessed.
+fn check_readable(format: &TemporalFormat, column: &Column) -> Result<(), Failure> {
+    let refuse =
+        |what: &str| Failure::new(format!("the `format` {} of `{}` {what}", quoted(format.source()), column.name));
+    if format.has_plain_short_year() {
+        let help = "give the first year that it can mean: `%1950yy` reads 50 as 1950 and 49 as 2049";
+        return Err(refuse("does not say the century of a two-digit year").help(help));
+    }
+    if format.has_ambiguous_hour() {
+        return Err(refuse("cannot tell morning from afternoon").help("add `%aa`, or use `%hh` for a 24-hour clock"));
+    }
+    match column.ty {
+        Type::Time(_) => Ok(()),
+        _ => format.check_reads_date().map_err(|fault| Failure::new(fault.message())),
     }
 }
 

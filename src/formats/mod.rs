@@ -1,6 +1,7 @@
 //! Sources and targets, behind one reader and one writer interface.
 
 pub mod bytes;
+mod csv;
 mod dates;
 pub mod field;
 pub mod header;
@@ -60,14 +61,23 @@ pub fn unreadable_columns() -> Vec<Column> {
 }
 
 pub fn open(spec: &SourceSpec<'_>, flow: &Flow) -> Result<Box<dyn Input>, Failure> {
-    let _ = flow;
-    Err(Failure::new(format!("no format reads {}", spec.location.text)))
+    csv::open_source(spec, flow)
+}
+
+/// Checks the values of a source's options and of its columns', with no I/O. A failure is a mistake in the script.
+pub fn vet_source(options: &Options, declared: &[(Column, Options)]) -> Result<(), Failure> {
+    csv::vet_source(options, declared).map(drop)
+}
+
+/// The same for a target. `columns` are all those of its link, or none if they are not yet known.
+pub fn vet_target(options: &Options, columns: &[(Column, Options)]) -> Result<(), Failure> {
+    csv::Style::new(options, columns).map(drop)
 }
 
 impl TargetSpec<'_> {
     /// Whether this target writes the default CSV spelling, so that it can take a [`Slot::Spelled`](crate::rows::Slot).
     pub fn takes_spelled(&self) -> bool {
-        false
+        csv::Style::new(self.options, self.columns).is_ok_and(|style| style.is_standard())
     }
 }
 
@@ -76,7 +86,6 @@ impl Outputs {
     /// The step finishes its file when it gets [`End::Input`](crate::flow::End). A folder that is missing is an error:
     /// see [`create_folder`](Self::create_folder). Open every target before the first row is written.
     pub fn open(&mut self, spec: &TargetSpec<'_>, layout: &Layout, cells: &[usize]) -> Result<Box<dyn Step>, Failure> {
-        let _ = (layout, cells);
-        Err(Failure::new(format!("no format writes {}", spec.location.text)))
+        csv::open_target(self, spec, layout, cells)
     }
 }

@@ -68,7 +68,9 @@ pub const BUILTINS: &[Builtin] = &[
             "How the last `Iconv`, `Oconv` or `Conversion` went: 0 well, 1 the text did not fit, 2 the code is \
              unknown, 3 a day past the month's end ran into the next month.",
         )
-        .unconfirmed("the numbers, which are BASIC's; one example for the Transformer gives 3 for text that does not fit")
+        .unconfirmed(
+            "the numbers, which are BASIC's; one example for the Transformer gives 3 for text that does not fit",
+        )
         .examples(&[
             (r#"Iconv("soon", "D") : StatusCode()"#, "1"),
             (r#"Iconv("30 FEB 2024", "D") : " " : StatusCode()"#, "20515 3"),

@@ -1,0 +1,316 @@
+//! Reads the top of a file to learn its delimiter, its columns and where its rows start.
+//!
+//! How much it looks at is fixed, so what it concludes depends on the file alone.
+
+use std::io::Read;
+
+use super::cut::{self, MAX_RECORD_BYTES};
+use super::dialect::{Dialect, USUAL_DELIMITERS};
+use super::encoding::{self, Charset, TextReader};
+use super::index::{self, Index, Shape};
+use super::plain;
+use crate::flow::{Count, Failure};
+use crate::formats::bytes::ByteReader;
+use crate::formats::header::{self, LINES_SEARCHED, Line, MAX_COLUMNS};
+use crate::options::Options;
+use crate::rows::Origin;
+use crate::value::Column;
+
+const FIRST_READ_BYTES: usize = 4 << 10;
+/// Past this, no more is read just to see more lines.
+const SAMPLE_BYTES: usize = 1 << 20;
+
+/// What a script says about all the files of a source.
+pub struct Settings {
+    pub options: Options,
+    pub declared: Option<Vec<(Column, Options)>>,
+    pub dialect: Dialect,
+    pub charset: Charset,
+}
+
+/// What is the same for every row of one file.
+pub struct Heading {
+    pub file: u32,
+    pub dialect: Dialect,
+    pub charset: Charset,
+    pub columns: Vec<(Column, Options)>,
+    /// How many empty fields may follow a row's last column, and how many must.
+    pub trailing: std::ops::RangeInclusive<usize>,
+    pub first_line: u64,
+    /// The lines above the rows, but for the header.
+    pub skipped: Count,
+}
+
+pub struct Top {
+    pub reader: TextReader,
+    /// What has been read and not yet consumed. At the end of the file a line end is added.
+    pub unread: Vec<u8>,
+    /// The bytes of text before `unread`.
+    pub consumed: u64,
+    file: u32,
+    line: u64,
+    ended: bool,
+}
+
+impl Top {
+    pub fn new(bytes: ByteReader, charset: Charset, file: u32) -> Result<Self, Failure> {
+        Ok(Self {
+            reader: TextReader::new(bytes, charset)?,
+            unread: Vec::new(),
+            consumed: 0,
+            file,
+            line: 1,
+            ended: false,
+        })
+    }
+
+    /// Consumes all that is above the rows.
+    pub fn read_heading(&mut self, settings: &Settings) -> Result<Heading, Failure> {
+        let (options, declared) = (&settings.options, settings.declared.as_deref());
+        let dialects = self.skip_preamble(settings)?;
+        let has_header = options.flag("header").unwrap_or(true);
+        let (dialect, header) = match declared {
+            Some(declared) if has_header && !settings.dialect.is_fixed_width() => {
+                // Most headers are on the first line, and finding them there spares splitting a hundred more.
+                let found = self.find_declared(&dialects, declared, 1);
+                let (dialect, header) = found.or_else(|_| self.find_declared(&dialects, declared, LINES_SEARCHED))?;
+                (dialect, Some(header))
+            }
+            _ => {
+                let (dialect, mut lines) = self.choose_dialect(&dialects, declared.map(<[_]>::len))?;
+                let first = lines.iter().position(|line| !line.is_blank());
+                let header = match (first, declared) {
+                    (_, Some(_)) if !has_header => None,
+                    (None, _) => return Err(self.explain(header::no_header(self.name()))),
+                    (Some(_), None) if has_header && options.count("skip").is_none() && dialect.gap() > 0 => {
+                        Some(header::find_undeclared(&lines, self.name())?)
+                    }
+                    (first, _) => first,
+                };
+                (dialect, header.map(|index| lines.swap_remove(index)))
+            }
+        };
+
+        let mut above = self.line - 1;
+        if let Some(header) = header.as_ref().filter(|_| has_header) {
+            above = header.number - 1;
+            self.consume_header(header.number, &dialect)?;
+        }
+        let (columns, mut trailing) = match (header, declared) {
+            (Some(header), Some(declared)) if dialect.is_fixed_width() => {
+                (self.fixed_columns(&header, declared)?, 0..=0)
+            }
+            (Some(mut header), _) if has_header => {
+                let spare = header.fields.drain(header.extent()..).len();
+                (header::columns(&header, declared, self.name())?, 0..=spare)
+            }
+            (Some(first), _) => ((0..first.fields.len()).map(header::unnamed).collect(), 0..=0),
+            (None, _) => (declared.unwrap_or_default().to_vec(), 0..=0),
+        };
+        if *trailing.end() == 0 && self.rows_end_in_delimiter(&dialect, columns.len())? {
+            trailing = 1..=1;
+        }
+        let skipped = Count { times: above, first_line: Some(1) };
+        let charset = self.reader.charset;
+        Ok(Heading { file: self.file, dialect, charset, columns, trailing, first_line: self.line, skipped })
+    }
+
+    fn name(&self) -> &str {
+        &self.reader.bytes.name
+    }
+
+    /// Consumes Excel's `sep=` line and the lines that `skip` names, and gives the dialects that the file may have.
+    fn skip_preamble(&mut self, settings: &Settings) -> Result<Vec<Dialect>, Failure> {
+        let (options, dialect) = (&settings.options, &settings.dialect);
+        self.read_more()?;
+        if self.unread.iter().take(8).filter(|&&byte| byte == 0).count() > 1 {
+            let failure = Failure::new(format!("{} is not text in {}", self.name(), self.reader.charset.name()));
+            return Err(failure.help("if it is UTF-16, set `encoding` to \"utf-16le\" or \"utf-16be\""));
+        }
+        let named = match self.unread.strip_prefix(b"\"").unwrap_or(&self.unread) {
+            [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', named, b'\r' | b'\n' | b'"', ..] if dialect.gap() > 0 => {
+                Some(char::from(*named)).filter(|&it| it == '\t' || it.is_ascii_punctuation() && it != '"')
+            }
+            _ => None,
+        };
+        self.consume_lines(options.count("skip").unwrap_or(0).max(named.is_some().into()))?;
+        let mut dialects = match named {
+            _ if options.text("delimiter").is_some() || dialect.is_fixed_width() => Vec::new(),
+            Some(named) => vec![dialect.with_delimiter(&named.to_string())],
+            None => USUAL_DELIMITERS.map(|delimiter| dialect.with_delimiter(delimiter)).into(),
+        };
+        dialects.retain(|it| it.quote != it.delimiter.bytes().next());
+        Ok(if dialects.is_empty() { vec![dialect.clone()] } else { dialects })
+    }
+
+    fn find_declared(
+        &mut self,
+        dialects: &[Dialect],
+        declared: &[(Column, Options)],
+        lines: usize,
+    ) -> Result<(Dialect, Line), Failure> {
+        let mut readings = self.readings(dialects, lines)?;
+        let borrowed: Vec<_> = readings.iter().map(Vec::as_slice).collect();
+        let (reading, line) = header::find_declared(&borrowed, declared, self.name()).map_err(|it| self.explain(it))?;
+        Ok((dialects[reading].clone(), readings[reading].swap_remove(line)))
+    }
+
+    /// The dialect under which most lines agree on their number of fields, or have the `declared` number.
+    fn choose_dialect(
+        &mut self,
+        dialects: &[Dialect],
+        declared: Option<usize>,
+    ) -> Result<(Dialect, Vec<Line>), Failure> {
+        let mut readings = self.readings(dialects, LINES_SEARCHED)?;
+        let score = |lines: &Vec<Line>| {
+            let filled = || lines.iter().filter(|line| !line.is_blank());
+            let (fields, agreeing) = match declared {
+                Some(fields) => {
+                    (fields, filled().filter(|it| (it.extent()..=it.fields.len()).contains(&fields)).count())
+                }
+                None => header::most_common(filled().map(|line| line.fields.len())),
+            };
+            (if fields > 1 { agreeing } else { 0 }, filled().next().is_some_and(|first| first.fields.len() > 1))
+        };
+        let scores: Vec<_> = readings.iter().map(score).collect();
+        let mut best = (0..scores.len()).filter(|&reading| Some(&scores[reading]) == scores.iter().max());
+        let reading = best.next().unwrap_or(0);
+        if let Some(rival) = best.next().filter(|_| scores[reading].0 > 0) {
+            let (one, other) = (&dialects[reading].delimiter, &dialects[rival].delimiter);
+            let failure =
+                Failure::new(format!("the fields of {} could be parted by {one:?} or {other:?}", self.name()));
+            return Err(failure.help("set `delimiter`"));
+        }
+        let reading = if declared == Some(1) { 0 } else { reading };
+        Ok((dialects[reading].clone(), readings.swap_remove(reading)))
+    }
+
+    /// A name in a fixed-width header may be cut short.
+    fn fixed_columns(&self, header: &Line, declared: &[(Column, Options)]) -> Result<Vec<(Column, Options)>, Failure> {
+        let names = |(field, (column, _)): (&String, &(Column, Options))| {
+            !field.trim().is_empty() && header::fold(&column.name).starts_with(&header::fold(field))
+        };
+        if header.fields.len() == declared.len() && header.fields.iter().zip(declared).all(names) {
+            return Ok(declared.to_vec());
+        }
+        let failure = Failure::new(format!("line {} of {} does not name the columns", header.number, self.name()));
+        Err(failure.help("set `header = false`, with `skip` for any lines above the rows"))
+    }
+
+    fn rows_end_in_delimiter(&mut self, dialect: &Dialect, columns: usize) -> Result<bool, Failure> {
+        for count in [1, LINES_SEARCHED] {
+            let lines = self.lines(dialect, count)?;
+            let filled = || lines.iter().filter(|line| !line.is_blank());
+            if filled().any(|line| line.fields.len() == columns) {
+                return Ok(false);
+            }
+            if count > 1 {
+                return Ok(filled().any(|line| line.fields.len() == columns + 1 && line.extent() <= columns));
+            }
+        }
+        Ok(false)
+    }
+
+    fn readings(&mut self, dialects: &[Dialect], lines: usize) -> Result<Vec<Vec<Line>>, Failure> {
+        dialects.iter().map(|dialect| self.lines(dialect, lines)).collect()
+    }
+
+    /// Up to `count` of the next records, without consuming them.
+    pub fn lines(&mut self, dialect: &Dialect, count: usize) -> Result<Vec<Line>, Failure> {
+        let (index, mut unescaped) = (self.index(dialect, count)?, Vec::new());
+        let mut text = |field| match index::content(&self.unread, field, dialect, &mut unescaped) {
+            Some(range) => String::from_utf8_lossy(&self.unread[range]).into_owned(),
+            None => String::from_utf8_lossy(&unescaped).into_owned(),
+        };
+        let mut room = MAX_COLUMNS * 4;
+        let lines = index.records.iter().map_while(|record| {
+            let fields = (record.fields as usize).min(MAX_COLUMNS + 1);
+            room = room.checked_sub(fields)?;
+            let fields = (0..fields).map(|field| text(index.field(record, field, dialect.gap()))).collect();
+            Some(Line { number: self.line + u64::from(record.line), fields })
+        });
+        Ok(lines.collect())
+    }
+
+    fn index(&mut self, dialect: &Dialect, count: usize) -> Result<Index, Failure> {
+        let mut index = Index::default();
+        loop {
+            plain::scan(&mut index, &self.unread[..index::whole_lines(&self.unread)], dialect, count);
+            let enough = if index.records.is_empty() { MAX_RECORD_BYTES } else { SAMPLE_BYTES };
+            let is_stuck = index.open_quote.is_some_and(|open| open.false_end.is_some());
+            if index.records.len() == count || is_stuck || self.unread.len() > enough || !self.read_more()? {
+                return Ok(index);
+            }
+        }
+    }
+
+    fn consume_header(&mut self, number: u64, dialect: &Dialect) -> Result<(), Failure> {
+        self.consume_lines(number - self.line)?;
+        let (index, origin) = (self.index(dialect, 1)?, self.origin(0));
+        if let Err(error) = str::from_utf8(&self.unread[..index.bytes]) {
+            return Err(encoding::undecodable(self.reader.charset, &self.unread[..error.valid_up_to()]).at(origin));
+        }
+        if !dialect.is_fixed_width() && index.records.iter().any(|record| record.shape == Shape::Malformed) {
+            return Err(Failure::new(cut::TEXT_AFTER_QUOTE).at(origin));
+        }
+        self.consume(index.bytes, index.lines);
+        Ok(())
+    }
+
+    fn consume_lines(&mut self, count: u64) -> Result<(), Failure> {
+        let (whole_lines, goal) =
+            (Dialect { delimiter: String::new(), quote: None, widths: Vec::new() }, self.line + count);
+        while self.line < goal {
+            let index = self.index(&whole_lines, (goal - self.line) as usize)?;
+            match index.lines {
+                0 if self.ended => break,
+                0 => return Err(cut::too_long().at(self.origin(0))),
+                lines => self.consume(index.bytes, lines),
+            }
+        }
+        Ok(())
+    }
+
+    fn consume(&mut self, bytes: usize, lines: u32) {
+        self.unread.drain(..bytes);
+        (self.consumed, self.line) = (self.consumed + bytes as u64, self.line + u64::from(lines));
+    }
+
+    /// Gives false at the end of the file.
+    fn read_more(&mut self) -> Result<bool, Failure> {
+        if self.ended {
+            return Ok(false);
+        }
+        let wanted = self.unread.len().min(MAX_RECORD_BYTES.saturating_sub(self.unread.len())).max(FIRST_READ_BYTES);
+        self.unread.reserve(wanted);
+        let read = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.unread);
+        self.ended = read.map_err(|error| self.reader.bytes.failure(error))? < wanted;
+        if self.ended && self.unread.last().is_some_and(|&last| last != b'\n') {
+            self.unread.push(b'\n');
+        }
+        Ok(true)
+    }
+
+    /// Whether `unread` is all that is left.
+    pub fn has_ended(&self) -> bool {
+        self.ended
+    }
+
+    /// A header may be missing only because the first line cannot be read, which is then the thing to say.
+    fn explain(&mut self, failure: Failure) -> Failure {
+        let standard = Dialect { delimiter: ",".into(), quote: Some(b'"'), widths: Vec::new() };
+        let Ok(index) = self.index(&standard, 1) else { return failure };
+        match (index.open_quote, str::from_utf8(&self.unread[..index.bytes])) {
+            (Some(open), _) => cut::unclosed(open, self.line).at(self.origin(open.line)),
+            (_, Err(error)) => {
+                encoding::undecodable(self.reader.charset, &self.unread[..error.valid_up_to()]).at(self.origin(0))
+            }
+            _ if index.bytes == 0 && !self.ended => cut::too_long().at(self.origin(0)),
+            _ => failure,
+        }
+    }
+
+    fn origin(&self, lines_down: u32) -> Origin {
+        Origin { file: self.file, line: self.line + u64::from(lines_down), arrival: 0 }
+    }
+}
