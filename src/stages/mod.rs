@@ -8,12 +8,14 @@ mod key_table;
 mod keyed;
 mod memory;
 mod pieces;
+mod profile;
 mod replay;
 mod sort;
 mod sorter;
 
 pub use generate::Generate;
 pub use keyed::Keyed;
+pub use profile::{Profile, profile_columns};
 pub use replay::Spool;
 pub use sort::Sort;
 
