@@ -3,6 +3,7 @@
 pub mod flow;
 pub mod formats;
 pub mod functions;
+pub mod import;
 pub mod options;
 pub mod rows;
 pub mod stages;

@@ -1,0 +1,244 @@
+//! The Lookup stage: one `lookup` for each reference link, in link order.
+
+use xfm_grammar::ast::ExprKind;
+use xfm_grammar::parse_expression;
+
+use super::join::{Chain, Step, make_optional};
+use super::mapping::Mapping;
+use super::parameters::Scope;
+use super::rows::Rows;
+use super::script::{Gap, Name, With, list};
+use super::{Converted, Converter};
+use crate::import::expression::{operand, words};
+use crate::import::model::{Link, LinkId, Role};
+
+/// What happens to a row that finds nothing, or does not meet the condition.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Action {
+    Fail,
+    Continue,
+    Drop,
+    Reject,
+}
+
+impl Action {
+    fn of(link: &Link, property: &str) -> Self {
+        match link.receiving.get(property).map(str::to_ascii_lowercase).as_deref() {
+            Some("continue") => Self::Continue,
+            Some("drop") => Self::Drop,
+            Some("reject") => Self::Reject,
+            _ => Self::Fail,
+        }
+    }
+}
+
+/// The two comparisons of `Range(low, ">=", high, "<=")`, each as an operator and its right side.
+fn range(text: &str) -> Option<[(String, &str); 2]> {
+    let ExprKind::Call { name, arguments } = parse_expression(text).expression.kind else { return None };
+    let comparison = |at: usize| match &arguments.get(at + 1)?.kind {
+        ExprKind::Text(operator) if matches!(operator.as_str(), "<" | "<=" | ">" | ">=") => {
+            Some((operator.clone(), &text[arguments[at].span.range()]))
+        }
+        _ => None,
+    };
+    name.text.eq_ignore_ascii_case("Range").then(|| Some([comparison(0)?, comparison(2)?]))?
+}
+
+struct Lookup<'a> {
+    chain: Chain,
+    stream: &'a Link,
+    /// The reject links of the statements so far, each with the columns that it has.
+    rejects: Vec<Rows>,
+    has_reject_link: bool,
+}
+
+impl<'a> Converter<'a> {
+    pub(super) fn lookup(&mut self, inputs: Vec<Rows>) -> Converted {
+        let (output, reject) = self.main_output()?;
+        let mut references: Vec<_> = self.stage().inputs.iter().map(|&id| &self.design.links[id]).zip(inputs).collect();
+        let stream =
+            references.iter().position(|(link, _)| link.role != Role::Reference).filter(|_| references.len() > 1);
+        let (stream, rows) =
+            references.remove(stream.ok_or_else(|| Gap::unfinished("it needs a stream and a reference"))?);
+        let stream_rows = rows.clone();
+        let mut lookup =
+            Lookup { chain: Chain::new(rows), stream, rejects: Vec::new(), has_reject_link: !reject.is_empty() };
+
+        let mut is_delivered = false;
+        for (index, (link, right)) in references.iter().enumerate() {
+            let later = &references[index + 1..];
+            let (mut step, check) = self.lookup_step(&mut lookup, link, right)?;
+            if later.is_empty() && check.is_none() {
+                let chain = std::mem::replace(&mut lookup.chain, Chain::new(Rows::default()));
+                self.pair_last(chain, step, output)?;
+                is_delivered = true;
+                break;
+            }
+            let marker = check.as_ref().map(|check| check.key.as_str());
+            step.offers.retain(|offer| {
+                Some(&*offer.column.name) == marker || self.is_needed(&offer.column.name, output, later)
+            });
+            self.pair(&mut lookup.chain, step);
+            if let Some(Check { condition, key, action }) = check {
+                let found = lookup.chain.offers.iter().find(|offer| offer.is(Some(&right.origin), &key));
+                let found = found.map(|offer| offer.plain_value()).unwrap_or_default();
+                let condition = self.stream_expression(&lookup, condition, &[])?;
+                let rule = format!("If {condition} Then IsNotNull({found}) Else true");
+                self.enforce(&mut lookup, action, &rule, &format!("no match in {}", link.name));
+            }
+        }
+        if !is_delivered {
+            self.map_offers(&lookup.chain.rows, &lookup.chain.offers, output)?;
+        }
+        reject.first().map_or(Ok(()), |&id| self.lookup_rejects(&stream_rows, &lookup.rejects, id))
+    }
+
+    /// Whether the output link, or a later reference's keys, may read a column of this name.
+    fn is_needed(&self, name: &str, output: LinkId, later: &[(&Link, Rows)]) -> bool {
+        let output = &self.design.links[output];
+        let mapped = output.columns.iter().map(|column| column.derivation.as_deref().unwrap_or(&column.name));
+        let keys = later.iter().flat_map(|(link, _)| {
+            link.columns
+                .iter()
+                .filter_map(|column| column.key_expression.as_deref())
+                .chain(link.receiving.get("Condition"))
+        });
+        output.propagates()
+            || mapped.chain(keys).any(|text| text.ends_with(name) || words(text).any(|word| word == name))
+    }
+
+    fn stream_expression(&mut self, lookup: &Lookup, text: &str, right: &[Rows]) -> Result<String, Gap> {
+        let inputs = [std::slice::from_ref(&lookup.chain.rows), right].concat();
+        let converted = self.expression(text, Scope { inputs: &inputs, carried: &lookup.chain.offers, variables: &[] });
+        converted.map_err(|gap| Gap::new(gap.blocker, format!("{}, in: {text}", gap.detail)))
+    }
+
+    fn lookup_step(
+        &mut self,
+        lookup: &mut Lookup,
+        link: &'a Link,
+        right: &Rows,
+    ) -> Result<(Step, Option<Check<'a>>), Gap> {
+        let (mut missing, unmet) = (Action::of(link, "LookupFail"), Action::of(link, "ConditionNotMet"));
+        let (mut conditions, mut check) = (Vec::new(), None);
+        if let Some(text) = link.receiving.get("Condition") {
+            let condition = self.stream_expression(lookup, text, &[])?;
+            if unmet == missing || unmet == Action::Continue {
+                conditions.push(operand(&condition));
+            } else {
+                self.enforce(lookup, unmet, &condition, &format!("the condition of {} is not met", link.name));
+            }
+            if unmet == Action::Continue && missing != Action::Continue {
+                let key = link.columns.iter().find(|column| column.key_expression.is_some());
+                let key = key.ok_or_else(|| self.no_counterpart("a conditional lookup with no key of its own"))?;
+                check = Some(Check { condition: text, key: key.name.clone(), action: missing });
+                missing = Action::Continue;
+            }
+        }
+        let keys = self.lookup_keys(lookup, link, right, &mut conditions)?;
+
+        let mut options = With::default();
+        options.text("matches", if link.receiving.flag("allow_dups") { "all" } else { "first" });
+        let mut offers = right.offers();
+        match missing {
+            Action::Fail => {}
+            Action::Continue => {
+                options.text("missing", "null");
+                make_optional(&mut offers);
+            }
+            Action::Reject if lookup.has_reject_link => drop(options.text("reject", &self.add_reject(lookup).0)),
+            Action::Drop | Action::Reject => drop(options.text("missing", "drop")),
+        }
+        let clause = |word, parts: Vec<String>| (!parts.is_empty()).then(|| format!("{word} {}", parts.join(" And ")));
+        let clauses = list(clause("on", keys).into_iter().chain(clause("where", conditions)), " ");
+        Ok((Step { keyword: "lookup", right: right.clone(), offers, clauses: format!("{clauses}{options}") }, check))
+    }
+
+    /// The equalities that pair rows. Ranges are added to `conditions`.
+    fn lookup_keys(
+        &mut self,
+        lookup: &Lookup,
+        link: &Link,
+        right: &Rows,
+        conditions: &mut Vec<String>,
+    ) -> Result<Vec<String>, Gap> {
+        let (mut keys, mut has_range) = (Vec::new(), false);
+        let own = link.columns.iter().map(|column| (column, right.qualified(&column.name), true));
+        let streams =
+            lookup.stream.columns.iter().map(|column| (column, lookup.chain.rows.qualified(&column.name), false));
+        for (column, value, is_own) in own.chain(streams) {
+            let Some(text) = &column.key_expression else { continue };
+            let mut convert =
+                |text| self.stream_expression(lookup, text, std::slice::from_ref(right)).map(|text| operand(&text));
+            match range(text) {
+                Some(bounds) if is_own || words(text).any(|word| word == link.name) => {
+                    has_range = true;
+                    for (operator, bound) in bounds {
+                        conditions.push(format!("{value} {operator} {}", convert(bound)?));
+                    }
+                }
+                None if is_own => keys.push(format!("{} = {value}", convert(text)?)),
+                // A column keeps the key expressions of the lookups that it has come through.
+                _ => {}
+            }
+        }
+        if keys.is_empty() && !has_range {
+            return Err(Gap::unfinished(format!("the reference link {} has no key", link.name)));
+        }
+        Ok(keys)
+    }
+
+    fn add_reject(&mut self, lookup: &mut Lookup) -> Name {
+        let name = self.helper_link(&self.stage().name, "missed");
+        lookup.rejects.push(lookup.chain.rows.renamed(name.clone()));
+        name
+    }
+
+    /// Applies `action` to the rows that break `rule`.
+    fn enforce(&mut self, lookup: &mut Lookup, action: Action, rule: &str, reason: &str) {
+        let (name, input) = (self.helper_link(&self.stage().name, "checked"), lookup.chain.rows.link.clone());
+        let mut options = With::default();
+        if action == Action::Reject && lookup.has_reject_link {
+            options.text("reject", &self.add_reject(lookup).0);
+        }
+        if action == Action::Fail || !options.is_empty() {
+            let (rule, reason) =
+                (operand(rule), reason.replace(|character: char| character == '"' || character.is_control(), " "));
+            self.line(format_args!("validate {name} from {input}{options} {{\n{rule} else \"{reason}\";\n}}"));
+        } else {
+            self.line(format_args!("filter {name} from {input} where {rule};"));
+        }
+        lookup.chain.move_to(name);
+    }
+
+    /// DataStage has one reject link for all references, with only the stream's columns.
+    fn lookup_rejects(&mut self, stream: &Rows, rejects: &[Rows], id: LinkId) -> Converted {
+        let mut parts = Vec::new();
+        for rows in rejects {
+            let mut whole = rows.clone();
+            whole.add_reject_columns();
+            let offers = &whole.offers()[..stream.columns.len()];
+            if rejects.len() == 1 {
+                return self.map_offers(&whole, offers, id);
+            }
+            let mapping = Mapping::of(&Link::default(), offers, std::slice::from_ref(&whole))?;
+            self.open_transformer(&whole, &With::default());
+            let name = self.helper_link(&rows.link.0, "rows");
+            parts.push(self.write_output(name, "", mapping, &whole).link);
+            self.line("}");
+        }
+        let rows = Rows { order: Vec::new(), ..stream.clone() };
+        self.deliver(&rows, id, |link| match parts.is_empty() {
+            true => format!("filter {link} from {} where false;", stream.link),
+            false => format!("funnel {link} from {};", list(&parts, ", ")),
+        })
+    }
+}
+
+/// What is left to do after a lookup that lets through the rows which do not meet its condition.
+struct Check<'a> {
+    condition: &'a str,
+    /// A column of the reference that is never NULL in a match.
+    key: String,
+    action: Action,
+}
