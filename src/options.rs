@@ -65,6 +65,12 @@ pub const DECLARATIONS: &[Declaration] = &[
         Kind::Choice(&["whole", "runs"]),
         "With `runs`, a key may come back, and starts a new group.",
     ),
+    option(
+        "first_key",
+        &[Place::Transformer],
+        Kind::Count,
+        "The first key that `NextSurrogateKey()` gives; 1 if not set.",
+    ),
     option("max_iterations", &[Place::Transformer], Kind::Count, "The most loop passes for one input row."),
     option(
         "abort_after",

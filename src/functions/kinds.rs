@@ -1,5 +1,6 @@
 //! The kinds that [`native!`](super::builtin::native) names, each with the Rust value that a function gets or gives.
 
+use std::convert::Infallible;
 use std::marker::PhantomData;
 
 pub use super::bookmark::{Bookmark, Place};
@@ -90,6 +91,11 @@ scalar!(
 scalar!(
     /// A timestamp that is always written with six decimals.
     result TimestampMicros(calendar::Timestamp): Type::Timestamp(Fraction::Micros), timestamp_cell
+);
+
+scalar!(
+    /// The result of a function that always fails. Like NULL, it fits wherever a value of any type would.
+    result Never(Infallible): Type::Null, |_| Cell::NULL
 );
 
 #[inline(always)]
@@ -315,8 +321,10 @@ impl<P: Prepare> Parameter for Prepared<P> {
         let (Some(memo), Some(cell)) = (reader.memos.next(), reader.cell()) else { return Ok(None) };
         let kept = memo.get::<Option<(String, P)>>()?;
         if !kept.as_ref().is_some_and(|(text, _)| is_constant || text == reader.texts.get(cell)) {
-            let text = reader.texts.get(cell);
-            *kept = Some((text.to_owned(), P::prepare(text)?));
+            let (text, mut source) =
+                (reader.texts.get(cell), kept.take().map(|(source, _)| source).unwrap_or_default());
+            text.clone_into(&mut source);
+            *kept = Some((source, P::prepare(text)?));
         }
         Ok(kept.as_ref().map(|(_, prepared)| prepared))
     }

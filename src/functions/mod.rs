@@ -4,9 +4,13 @@
 mod bookmark;
 mod builtin;
 mod call;
+mod dates;
 mod intrinsic;
 pub mod kinds;
+mod numbers;
 mod text;
+mod utility;
+mod validity;
 
 pub use builtin::{Body, Builtin, Effect, Example, Native, Param, ParamKind, Returns, Takes};
 pub use call::{Call, Environment, Memo, RunFacts, Texts};
@@ -35,10 +39,23 @@ pub const TOPICS: &[Topic] = &[
     Topic { title: "XML", builtins: text::xml::BUILTINS },
     Topic { title: "Lookup tables", builtins: text::lookup::BUILTINS },
     Topic { title: "BASIC conversions and formats", builtins: text::basic::BUILTINS },
+    Topic { title: "The clock", builtins: dates::now::BUILTINS },
+    Topic { title: "Dates", builtins: dates::days::BUILTINS },
+    Topic { title: "Times and timestamps", builtins: dates::clock::BUILTINS },
+    Topic { title: "Time zones", builtins: dates::zone::BUILTINS },
+    Topic { title: "Dates and times as text and decimals", builtins: dates::formatted::BUILTINS },
     Topic { title: "NULL handling", builtins: intrinsic::NULLS },
     Topic { title: "Numbers of any type", builtins: intrinsic::NUMBERS },
+    Topic { title: "Decimals and rounding", builtins: numbers::decimals::BUILTINS },
+    Topic { title: "Numbers as text", builtins: numbers::spelled::BUILTINS },
+    Topic { title: "Mathematics", builtins: numbers::math::BUILTINS },
+    Topic { title: "Random numbers", builtins: numbers::random::BUILTINS },
+    Topic { title: "Bits", builtins: numbers::bits::BUILTINS },
+    Topic { title: "Variants", builtins: numbers::variants::BUILTINS },
+    Topic { title: "Validity of text", builtins: validity::BUILTINS },
     Topic { title: "Validity", builtins: intrinsic::VALIDITY },
     Topic { title: "Rows and groups", builtins: intrinsic::ROWS },
+    Topic { title: "The job", builtins: utility::BUILTINS },
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Builtin> {

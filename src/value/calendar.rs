@@ -160,6 +160,10 @@ impl Timestamp {
         self.0
     }
 
+    pub fn without_fraction(self) -> Self {
+        Self(whole_seconds(self.0))
+    }
+
     #[inline]
     pub fn date(self) -> Date {
         Date(self.0.div_euclid(MICROS_PER_DAY) as i32)

@@ -2,7 +2,7 @@
 
 use super::calendar::{MICROS_PER_DAY, whole_seconds};
 use super::decimal::{self, Rounding, Unreadable};
-use super::{Cell, DecimalType, Fault, FaultKind, Fraction, Precision, Type, iso, number, quoted, spell};
+use super::{Cell, Fault, FaultKind, Fraction, Type, iso, number, quoted, spell};
 
 /// A conversion between two types that allow one. It never sees NULL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +47,11 @@ impl Conversion {
         allowed.then_some(Self { from, to, rounding })
     }
 
+    /// From a number or text to an integer or a decimal, which is always allowed.
+    pub fn rounded(from: Type, to: Type, rounding: Rounding) -> Self {
+        Self { from, to, rounding: Some(rounding) }
+    }
+
     pub fn rounding(self, rounding: Option<Rounding>) -> Self {
         Self { rounding, ..self }
     }
@@ -72,11 +77,7 @@ impl Conversion {
     /// Converts `cell`, whose content is `text` if it is held as text. New text is appended to `out`.
     pub fn apply(&self, cell: Cell, text: &str, out: &mut String) -> Result<Converted, Fault> {
         let cell = match self.to {
-            Type::Int(_) | Type::Decimal(_) => {
-                let fits = |value: &i128| self.to.range().is_some_and(|(least, most)| (least..=most).contains(value));
-                let value = self.to_exact(cell, text, self.rounding)?.filter(fits);
-                Cell::from_exact(value.ok_or_else(|| self.out_of_range(cell, text))?)
-            }
+            Type::Int(_) | Type::Decimal(_) => Cell::from_exact(self.exact(cell, text)?),
             Type::Double => Cell::from_double(self.to_double(cell, text)?),
             Type::Float => match self.to_double(cell, text)? {
                 value if value.is_finite() && !(value as f32).is_finite() => return Err(self.out_of_range(cell, text)),
@@ -91,6 +92,13 @@ impl Conversion {
             Type::Binary(_) | Type::Null => cell,
         };
         Ok(Converted::Cell(cell))
+    }
+
+    /// As [`apply`](Self::apply), for a conversion to an integer or a decimal.
+    #[inline]
+    pub fn exact(&self, cell: Cell, text: &str) -> Result<i128, Fault> {
+        let fits = |value: &i128| self.to.range().is_some_and(|(least, most)| (least..=most).contains(value));
+        self.to_exact(cell, text, self.rounding)?.filter(fits).ok_or_else(|| self.out_of_range(cell, text))
     }
 
     /// DataStage's result for a value that [`apply`](Self::apply) refused.
@@ -133,7 +141,7 @@ impl Conversion {
                 Ok(value) => (Some(value), true),
                 Err(Unreadable::TooLarge) => (None, true),
                 Err(Unreadable::TooPrecise) => (Some(0), false),
-                Err(Unreadable::NotANumber) => return Err(not_a_number(text)),
+                Err(Unreadable::NotANumber) => return Err(Fault::not_a_number(text)),
             },
             from => {
                 let own = from.scale().unwrap_or(0);
@@ -155,7 +163,7 @@ impl Conversion {
     fn to_double(self, cell: Cell, text: &str) -> Result<f64, Fault> {
         match self.from.scale() {
             Some(scale) => Ok(decimal::to_double(cell.exact(), scale)),
-            None if self.from.is_text() => number::parse_double(text).ok_or_else(|| not_a_number(text)),
+            None if self.from.is_text() => number::read_double(text),
             None => Ok(cell.double()),
         }
     }
@@ -185,7 +193,7 @@ impl Conversion {
     fn to_text(self, cell: Cell, text: &str, out: &mut String, cut: bool) -> Result<Converted, Fault> {
         if !self.from.is_text() {
             let start = out.len();
-            write_in_expression(out, self.from, cell);
+            spell::write_in_expression(out, self.from, cell);
             let (kept, padding) = self.fit(&out[start..], cut)?;
             out.truncate(start + kept);
             out.extend(std::iter::repeat_n(' ', padding));
@@ -246,24 +254,7 @@ impl Loss {
     }
 }
 
-/// Writes a number or a date as DataStage does when an expression uses it as text.
-fn write_in_expression(out: &mut String, ty: Type, cell: Cell) {
-    match ty {
-        Type::Decimal(DecimalType { precision: Precision::Declared(precision), scale }) => {
-            number::write_padded_decimal(out, cell.exact(), precision, scale);
-        }
-        Type::Double => number::write_general(out, cell.double(), 15),
-        Type::Float => number::write_general(out, cell.double(), 7),
-        _ => spell::write(out, ty, cell),
-    }
-}
-
 fn prefix(text: Cell, len: usize) -> Cell {
     let whole = text.text();
     Cell::from_text(whole.buffer, whole.start as usize..whole.start as usize + len)
-}
-
-#[cold]
-fn not_a_number(text: &str) -> Fault {
-    Fault::invalid(format!("{} is not a number", quoted(text)))
 }

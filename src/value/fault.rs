@@ -41,6 +41,11 @@ impl Fault {
     }
 
     #[cold]
+    pub fn not_a_number(text: &str) -> Self {
+        Self::invalid(format!("{} is not a number", quoted(text)))
+    }
+
+    #[cold]
     pub fn zero_divisor() -> Self {
         Self::new(FaultKind::ZeroDivisor, "the divisor is zero")
     }
@@ -86,9 +91,14 @@ pub fn quoted(text: &str) -> String {
     let mut shown = String::with_capacity(text.len().min(SHOWN) + 2);
     shown.push('"');
     let mut characters = text.chars();
-    for character in characters.by_ref().take(SHOWN) {
-        if character.is_control() { shown.extend(character.escape_default()) } else { shown.push(character) }
-    }
+    write_visibly(&mut shown, characters.by_ref().take(SHOWN));
     shown.push_str(if characters.next().is_some() { "…\"" } else { "\"" });
     shown
+}
+
+/// Escapes control characters, so that data cannot break a line of the log or command a terminal.
+pub fn write_visibly(out: &mut String, characters: impl Iterator<Item = char>) {
+    for character in characters {
+        if character.is_control() { out.extend(character.escape_default()) } else { out.push(character) }
+    }
 }

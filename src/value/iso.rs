@@ -5,8 +5,9 @@ use super::calendar::{Date, Time, Timestamp};
 use super::number::write_digits;
 use super::spell::Ascii;
 
+/// The number that two digits make.
 #[inline(always)]
-fn pair(tens: u8, units: u8) -> Option<u32> {
+pub fn pair(tens: u8, units: u8) -> Option<u32> {
     let (tens, units) = (tens.wrapping_sub(b'0'), units.wrapping_sub(b'0'));
     (tens < 10 && units < 10).then(|| u32::from(tens * 10 + units))
 }

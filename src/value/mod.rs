@@ -14,7 +14,7 @@ mod types;
 
 pub use cell::{Cell, TextRef};
 pub use convert::{Conversion, Converted, Loss};
-pub use fault::{Fault, FaultKind, quoted};
+pub use fault::{Fault, FaultKind, quoted, write_visibly};
 pub use format::TemporalFormat;
 pub use owned::Value;
 pub use types::{Column, DecimalType, Fraction, IntType, Precision, SortKey, Type};

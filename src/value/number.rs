@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::Fault;
 use super::decimal::power_of_ten;
 use super::spell::Ascii;
 
@@ -138,15 +139,23 @@ pub fn write_general(out: &mut String, value: f64, significant: usize) {
     if plain {
         let _ = write!(out, "{value:.*}", (significant as i32 - 1 - exponent) as usize);
     }
-    if out[start..].contains('.') {
-        out.truncate(out.trim_end_matches('0').trim_end_matches('.').len());
-    }
+    out.truncate(start + without_trailing_zeros(&out[start..]).len());
     if !plain {
         let _ = write!(out, "e{exponent:+03}");
     }
 }
 
+/// The text of a number without the zeros that end its decimals, and without a point that nothing follows.
+pub fn without_trailing_zeros(number: &str) -> &str {
+    if number.contains('.') { number.trim_end_matches('0').trim_end_matches('.') } else { number }
+}
+
 /// Reads a finite number with an optional exponent and spaces around it. Words such as `inf` are not numbers.
 pub fn parse_double(text: &str) -> Option<f64> {
     text.trim_ascii().parse().ok().filter(|value: &f64| value.is_finite())
+}
+
+/// As [`parse_double`], for text that must be a number.
+pub fn read_double(text: &str) -> Result<f64, Fault> {
+    parse_double(text).ok_or_else(|| Fault::not_a_number(text))
 }

@@ -74,6 +74,18 @@ pub fn write(out: &mut impl Ascii, ty: Type, cell: Cell) {
     }
 }
 
+/// Writes a number or a date as DataStage does when an expression uses it as text.
+pub fn write_in_expression(out: &mut String, ty: Type, cell: Cell) {
+    match ty {
+        Type::Decimal(DecimalType { precision: Precision::Declared(precision), scale }) => {
+            number::write_padded_decimal(out, cell.exact(), precision, scale);
+        }
+        Type::Double => number::write_general(out, cell.double(), 15),
+        Type::Float => number::write_general(out, cell.double(), 7),
+        _ => write(out, ty, cell),
+    }
+}
+
 /// Any value as a message shows it: text in quotes, and NULL by name. `text` is what a text cell points to.
 pub fn describe(ty: Type, cell: Cell, text: &str) -> String {
     let mut shown = String::new();

@@ -138,8 +138,8 @@ impl TemporalFormat {
         Err(Fault::invalid(format!("{} cannot read a date: {why}", quoted(&self.source))))
     }
 
-    /// The format for the digits of a decimal, and how many there are. A fraction has no point there.
-    pub fn into_digits(mut self) -> Result<(Self, usize), Fault> {
+    /// Makes it the format for the digits of a decimal, where a fraction has no point, and says how many there are.
+    pub fn reduce_to_digits(&mut self) -> Result<usize, Fault> {
         let mut width = 0;
         for item in &mut self.items {
             width += match item {
@@ -156,7 +156,7 @@ impl TemporalFormat {
                 }
             };
         }
-        Ok((self, width))
+        Ok(width)
     }
 
     #[inline]
