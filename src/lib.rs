@@ -1,10 +1,21 @@
 //! IBM DataStage's Transformer stage as a small language.
 
+pub mod check;
+pub mod compile;
 pub mod flow;
 pub mod formats;
 pub mod functions;
 pub mod import;
+mod job;
 pub mod options;
+mod report;
 pub mod rows;
 pub mod stages;
 pub mod value;
+pub mod vm;
+
+pub use check::{Diagnostic, Severity};
+pub use formats::abandon_outputs;
+pub use job::{Counted, Error, Job, LinkSummary, Progress, Run, RunError, StageSummary, Summary, eval};
+pub use report::Report;
+pub use value::{Type, Value};

@@ -1,6 +1,6 @@
 //! Every option that a script can give in `with (...)`, declared once for the checker, the run and the editor.
 
-use crate::value::Value;
+use crate::value::{Type, Value};
 
 /// What an option stands on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,6 +127,26 @@ pub const DECLARATIONS: &[Declaration] = &[
     // Tables
     // Other stages
 ];
+
+impl Declaration {
+    /// The value in the form that [`Options`] holds, or why this option cannot have it.
+    pub fn accept(&self, value: &Value) -> Result<Value, String> {
+        let whole = || value.convert(Type::BIGINT).ok().filter(|whole| !whole.is_null() && whole.cell().int() >= 0);
+        let (accepted, wanted) = match self.kind {
+            Kind::Text => (value.convert(Type::TEXT).ok().filter(|text| !text.is_null()), "text".to_owned()),
+            Kind::Flag => (whole().filter(|flag| flag.cell().int() <= 1), "true or false".to_owned()),
+            Kind::Count => (
+                whole().filter(|_| value.ty().scale().is_none_or(|scale| scale == 0)),
+                "a whole number, not negative".to_owned(),
+            ),
+            Kind::Choice(words) => {
+                let word = words.iter().find(|word| word.eq_ignore_ascii_case(value.text()));
+                (word.map(|&word| word.into()), format!("\"{}\"", words.join("\" or \"")))
+            }
+        };
+        accepted.ok_or_else(|| format!("`{}` is {wanted}, not {}", self.name, value.describe()))
+    }
+}
 
 /// The declaration of the option with this name at this place.
 pub fn find(name: &str, place: Place) -> Option<&'static Declaration> {

@@ -18,6 +18,8 @@ pub struct Failure {
     pub columns: Option<String>,
     /// The bytes of the script that were running. The pipeline fills in the stage's, if there are none.
     pub script: Option<Range<usize>>,
+    /// What that part of the script was doing: "while computing `Total`".
+    pub label: Option<String>,
     /// The reader of standard output, the run's only target, has closed it, as `head` does. That is no fault to report.
     pub output_closed: bool,
 }

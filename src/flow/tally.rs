@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use super::lock;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Event {
     /// A line that holds no row: a title, or a blank line.
     Skipped,

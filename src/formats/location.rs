@@ -42,3 +42,10 @@ impl Location<'_> {
         if files.is_empty() { Err(cannot(&"no file matches")) } else { Ok(files) }
     }
 }
+
+/// How messages and summaries name it.
+impl std::fmt::Display for Location<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.is_standard_stream() { f.write_str("standard output") } else { self.path().display().fmt(f) }
+    }
+}

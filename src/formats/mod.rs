@@ -14,7 +14,7 @@ pub use outputs::{OutputFile, Outputs, Transaction, abandon_outputs};
 use crate::flow::{Failure, Flow, Source, Step, Tally};
 use crate::options::Options;
 use crate::rows::Layout;
-use crate::value::{Column, Type};
+use crate::value::Column;
 
 pub struct SourceSpec<'a> {
     pub link: &'a str,
@@ -47,21 +47,17 @@ pub trait Input: Send {
     fn bytes(&self) -> Option<u64>;
 
     /// Rows go to port 0 in `layout`. With the `reject` option, what cannot be read goes to port 1, in the complete
-    /// layout of [`unreadable_columns`].
+    /// layout of [`unreadable_columns`](crate::rows::unreadable_columns).
     fn into_source<'a>(self: Box<Self>, layout: &'a Layout, tally: &'a Tally) -> Box<dyn Source + 'a>;
-}
-
-/// The columns of a source's reject link.
-pub fn unreadable_columns() -> Vec<Column> {
-    vec![
-        Column::new("reject_text", Type::TEXT),
-        Column::new("reject_line", Type::BIGINT),
-        Column::new("reject_reason", Type::TEXT),
-    ]
 }
 
 pub fn open(spec: &SourceSpec<'_>, flow: &Flow) -> Result<Box<dyn Input>, Failure> {
     csv::open_source(spec, flow)
+}
+
+/// Whether a location names a format that states its columns' types.
+pub fn is_typed(_location: &str) -> bool {
+    false
 }
 
 /// Checks the values of a source's options and of its columns', with no I/O. A failure is a mistake in the script.

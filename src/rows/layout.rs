@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use hashbrown::HashMap;
+
 use crate::value::{Column, Type};
 
 /// What one cell of a row holds.
@@ -50,6 +52,18 @@ impl Layout {
         })
     }
 
+    /// As [`require`](Self::require) for each slot, in a time that suits thousands of them.
+    pub fn require_all(&mut self, slots: impl IntoIterator<Item = Slot>) -> Vec<usize> {
+        let mut positions: HashMap<Slot, usize> = self.slots.iter().cloned().zip(0..).collect();
+        let add = |slot: Slot| {
+            *positions.entry(slot).or_insert_with_key(|slot| {
+                self.slots.push(slot.clone());
+                self.slots.len() - 1
+            })
+        };
+        slots.into_iter().map(add).collect()
+    }
+
     pub fn position(&self, slot: &Slot) -> Option<usize> {
         self.slots.iter().position(|carried| carried == slot)
     }
@@ -63,8 +77,22 @@ impl Layout {
         }
     }
 
+    /// The name of the column whose value is at `position`, or "" for any other cell.
+    pub fn name_at(&self, position: usize) -> &str {
+        if let Slot::Value(column) = self.slots[position] { &self.columns[column].name } else { "" }
+    }
+
     /// The places of the cells that point into a text buffer.
     pub fn text_positions(&self) -> Vec<usize> {
         (0..self.width()).filter(|&position| self.type_at(position).is_held_as_text()).collect()
     }
+}
+
+/// The columns of a source's reject link.
+pub fn unreadable_columns() -> Vec<Column> {
+    vec![
+        Column::new("reject_text", Type::TEXT),
+        Column::new("reject_line", Type::BIGINT),
+        Column::new("reject_reason", Type::TEXT),
+    ]
 }

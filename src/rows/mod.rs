@@ -10,7 +10,7 @@ mod spool;
 
 pub use block::{Block, BlockBuffer, OWN_TEXT, SHARED_TEXT};
 pub use key::{KeyEncoding, append_count, key_prefix};
-pub use layout::{Layout, Slot};
+pub use layout::{Layout, Slot, unreadable_columns};
 pub use origin::Origin;
 pub use pack::{Packing, packed_text};
 pub use spill::SpillFile;

@@ -7,6 +7,7 @@ pub mod join;
 mod key_table;
 mod keyed;
 mod memory;
+mod order;
 mod pieces;
 mod profile;
 mod replay;
@@ -15,6 +16,7 @@ mod sorter;
 
 pub use generate::Generate;
 pub use keyed::Keyed;
+pub use order::OrderCheck;
 pub use profile::{Profile, profile_columns};
 pub use replay::Spool;
 pub use sort::Sort;

@@ -133,7 +133,12 @@ impl Conversion {
         let (value, exact) = match self.from {
             Type::Double | Type::Float if self.to.is_int() => {
                 let value = cell.double();
-                ((value.abs() < 1e38).then_some(value as i128), value.fract() == 0.0)
+                let whole = match mode {
+                    Rounding::Floor => value.floor(),
+                    Rounding::Ceiling => value.ceil(),
+                    _ => value,
+                };
+                ((value.abs() < 1e38).then_some(whole as i128), value.fract() == 0.0)
             }
             Type::Double => (decimal::from_double(cell.double(), scale, mode), true),
             Type::Float => (decimal::from_float(cell.double() as f32, scale, mode), true),

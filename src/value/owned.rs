@@ -51,6 +51,11 @@ impl Value {
     pub(crate) fn convert(&self, ty: Type) -> Result<Self, Fault> {
         let conversion = Conversion::new(self.ty, ty)
             .ok_or_else(|| Fault::invalid(format!("{} cannot become {ty}", self.describe())))?;
+        self.converted(conversion)
+    }
+
+    pub(crate) fn converted(&self, conversion: Conversion) -> Result<Self, Fault> {
+        let ty = conversion.to;
         if self.is_null() {
             return Ok(Self::null(ty));
         }

@@ -128,7 +128,7 @@ impl Converter<'_> {
             _ => self.helper_link(&link.name, "rejects"),
         };
         self.gather(&name, &parts);
-        let rows = Rows { link: name, columns: crate::formats::unreadable_columns(), ..Rows::default() };
+        let rows = Rows { link: name, columns: crate::rows::unreadable_columns(), ..Rows::default() };
         let Some(id) = reject_link else {
             self.csv_target(&rows);
             return Ok(());

@@ -1,0 +1,106 @@
+//! What the compiler has to say about a script, as data. `report` draws it.
+
+use xfm_grammar::{Span, SyntaxError};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// What is wrong, in the user's words.
+    pub message: String,
+    /// 0 is the job's script; the files that it uses follow.
+    pub file: usize,
+    pub span: Span,
+    pub label: String,
+    /// Other places in the same file that explain it.
+    pub related: Vec<(Span, String)>,
+    /// What to do.
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub(crate) fn error(span: Span, message: impl Into<String>) -> Self {
+        let (message, label) = (message.into(), String::new());
+        Self { severity: Severity::Error, message, file: 0, span, label, related: Vec::new(), help: None }
+    }
+
+    pub(crate) fn warning(span: Span, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(span, message) }
+    }
+
+    pub(crate) fn label(self, label: impl Into<String>) -> Self {
+        Self { label: label.into(), ..self }
+    }
+
+    pub(crate) fn also(mut self, span: Span, label: impl Into<String>) -> Self {
+        self.related.push((span, label.into()));
+        self
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// Suggests the nearest of `known`, or else lists them after `introduction`.
+    pub(crate) fn suggest<'a>(self, name: &str, introduction: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { help: suggestion(name, introduction, known).or(self.help), ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl From<SyntaxError> for Diagnostic {
+    fn from(error: SyntaxError) -> Self {
+        Self { help: error.help, ..Self::error(error.span, error.message).label(error.label) }
+    }
+}
+
+/// "did you mean ...?", or else `introduction` and the known names, unless that is empty.
+pub fn suggestion<'a>(name: &str, introduction: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let known: Vec<&str> = known.into_iter().collect();
+    match closest(name, known.iter().copied()) {
+        Some(near) => Some(format!("did you mean `{near}`?")),
+        None => (!introduction.is_empty() && !known.is_empty()).then(|| format!("{introduction} {}", list(known))),
+    }
+}
+
+/// The name that is fewest edits away, if it is near enough to be a slip.
+pub fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST: usize = 200;
+    let name = fold(name);
+    let limit = (name.chars().count() / 3).clamp(1, 3);
+    let comparable = |known: &&str| name.len() <= LONGEST && known.len().abs_diff(name.len()) <= 4 * limit;
+    let distances =
+        known.into_iter().filter(comparable).map(|known| (strsim::osa_distance(&name, &fold(known)), known));
+    distances.filter(|(distance, _)| *distance <= limit).min_by_key(|(distance, _)| *distance).map(|(_, known)| known)
+}
+
+/// "`a`, `b` and `c`", cut short when there are many.
+pub fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 12;
+    let mut names: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    if names.len() > SHOWN + 1 {
+        let more = format!("{} more", names.len() - SHOWN);
+        names.splice(SHOWN.., [more]);
+    }
+    match names.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+/// The form in which names are compared, since they ignore letter case.
+pub fn fold(name: &str) -> String {
+    name.to_lowercase()
+}
+
+pub fn same_name(left: &str, right: &str) -> bool {
+    left.eq_ignore_ascii_case(right) || (!left.is_ascii() && fold(left) == fold(right))
+}

@@ -1,0 +1,89 @@
+//! Turns each stage of a script into nodes of the graph.
+
+mod source;
+
+use xfm_grammar::ast::{self, NullsOrder, StageKind};
+
+use super::graph::{LinkId, Node, NodeKind};
+use super::scope::Rows;
+use super::{Access, Checker, Diagnostic};
+use crate::options::Place;
+use crate::value::SortKey;
+
+impl Checker<'_> {
+    /// Adds the stage's nodes, and gives each of its output links a schema.
+    pub(super) fn stage(&mut self, stage: &ast::Stage, inputs: &[LinkId], outputs: &[LinkId]) {
+        let (keyword, kind) = match &stage.kind {
+            StageKind::Source(source) => return self.source(stage, source, outputs),
+            StageKind::Transformer(written) => {
+                if written.outputs.is_empty() && self.modules.diagnostics.is_empty() && written.unsupported.is_empty() {
+                    let error = Diagnostic::error(stage.name.span, format!("`{}` has no output", stage.name.text));
+                    self.report(
+                        error.help(format!("add `output result {{ {}.*; }}`", self.graph.links[inputs[0]].name)),
+                    );
+                }
+                let settings = self.settings(&stage.options, Place::Transformer);
+                let (transformer, schemas) = self.transformer(self.rows(stage, inputs), written, settings);
+                outputs.iter().zip(schemas).for_each(|(&link, schema)| self.graph.links[link].schema = schema);
+                ("transformer", NodeKind::Transformer(Box::new(transformer)))
+            }
+            StageKind::Sort { keys } => {
+                self.settings(&stage.options, Place::Sort);
+                let keys = self.sort_keys(inputs[0], keys, true);
+                let mut schema = self.graph.links[inputs[0]].schema.clone();
+                schema.order.clone_from(&keys);
+                self.graph.links[outputs[0]].schema = schema;
+                ("sort", NodeKind::Sort(keys))
+            }
+            _ => return self.report(Diagnostic::error(stage.name.span, "this kind of stage is not available yet")),
+        };
+        self.add_node(stage, keyword, inputs, outputs, kind);
+    }
+
+    fn add_node(
+        &mut self,
+        stage: &ast::Stage,
+        keyword: &'static str,
+        inputs: &[LinkId],
+        outputs: &[LinkId],
+        kind: NodeKind,
+    ) {
+        let (inputs, outputs) = (inputs.to_vec(), outputs.to_vec());
+        self.graph.nodes.push(Node {
+            name: stage.name.text.clone(),
+            keyword,
+            span: stage.name.span,
+            inputs,
+            outputs,
+            kind,
+        });
+    }
+
+    /// The columns of these links, for a stage's expressions to read.
+    fn rows(&self, stage: &ast::Stage, links: &[LinkId]) -> Rows {
+        Rows::new(
+            &stage.name.text,
+            links.iter().map(|&link| (self.graph.links[link].name.as_str(), &self.graph.links[link].schema)),
+        )
+    }
+
+    /// `ordered` says that the order of the keys matters, and not only whether they are equal.
+    fn sort_keys(&mut self, link: LinkId, written: &[ast::Key], ordered: bool) -> Vec<SortKey> {
+        let mut keys: Vec<SortKey> = Vec::new();
+        for key in written {
+            let Some(column) = self.column_of(link, &key.column) else { continue };
+            if ordered && self.graph.links[link].schema.access(column) == Access::Untyped {
+                self.needs_a_type(key.column.span);
+            }
+            if keys.iter().any(|earlier| earlier.column == column && (key.nocase || !earlier.nocase)) {
+                self.report(
+                    Diagnostic::error(key.span, format!("`{}` is a key twice", key.column.text))
+                        .help("remove the second"),
+                );
+            }
+            let nulls_first = key.nulls.map_or(!key.descending, |nulls| nulls == NullsOrder::First);
+            keys.push(SortKey { column, descending: key.descending, nocase: key.nocase, nulls_first });
+        }
+        keys
+    }
+}

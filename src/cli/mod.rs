@@ -1,0 +1,56 @@
+//! The command line: a thin front on the library, with a module for each subcommand.
+
+mod check;
+mod eval;
+mod run;
+mod terminal;
+mod test;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use xfm::Error;
+
+/// IBM DataStage's Transformer stage as a small language: write, test and run it with no server.
+#[derive(Parser)]
+#[command(name = "xfm", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  xfm run totals.xfm sales.csv > totals.csv
+  xfm eval 'Field(\"a/b/c\", \"/\", 2)'
+  xfm test examples
+
+Exit status: 0 done, 1 the data or the run failed, 2 the script or the command line is wrong.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a job
+    Run(run::Arguments),
+    /// Compile jobs without reading any data
+    Check(check::Arguments),
+    /// Print the value of an expression
+    Eval(eval::Arguments),
+    /// Run golden cases, and compare their output with what is expected
+    Test(test::Arguments),
+}
+
+/// The exit status of a command that has said what it had to, or the error that ended it.
+type Outcome = Result<ExitCode, Error>;
+
+pub fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Eval(arguments) => eval::run(&arguments),
+        Command::Test(arguments) => test::run(&arguments),
+    };
+    outcome.unwrap_or_else(|error| {
+        terminal::show_error(&error);
+        error.exit_code().into()
+    })
+}

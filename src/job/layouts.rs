@@ -1,0 +1,110 @@
+//! Decides which cells the rows of each link carry.
+//!
+//! First, from the sources down, it finds the columns that are only copied from a CSV file, and which of them are still
+//! side by side. Then, from the outputs up, each stage says what it needs of its inputs.
+
+use super::bind::Endpoint;
+use crate::check::Graph;
+use crate::check::graph::{LinkId, Node, NodeKind};
+use crate::compile;
+use crate::rows::{Layout, Slot};
+use crate::value::SortKey;
+
+/// Whether a column can travel as the text that its source had.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Spelling {
+    No,
+    Alone,
+    /// In one piece with the column before it.
+    Joined,
+}
+
+pub struct Layouts {
+    /// By link.
+    pub links: Vec<Layout>,
+    /// By target: the places of the cells that hold its columns, from left to right.
+    pub target_cells: Vec<Vec<usize>>,
+}
+
+/// `spelled` has the links of the sources that can give their own text.
+pub fn plan(graph: &Graph, spelled: &[LinkId], targets: &[Endpoint]) -> Layouts {
+    let mut spellings: Vec<Vec<Spelling>> =
+        graph.links.iter().map(|link| vec![Spelling::No; link.schema.columns().len()]).collect();
+    spelled.iter().for_each(|&link| spellings[link].fill(Spelling::Joined));
+    graph.nodes.iter().for_each(|node| pass_spellings(node, &mut spellings));
+
+    let mut links: Vec<Layout> = graph.links.iter().map(|link| Layout::new(link.schema.stored_columns())).collect();
+    for node in graph.nodes.iter().filter(|node| matches!(node.kind, NodeKind::Source(_))) {
+        node.outputs[1..]
+            .iter()
+            .for_each(|&unreadable| links[unreadable] = Layout::complete(links[unreadable].columns.clone()));
+    }
+    let target_cells = targets.iter().map(|target| {
+        let slots = slots_to_write(&spellings[target.link], target.as_target().takes_spelled());
+        links[target.link].require_all(slots)
+    });
+    let target_cells = target_cells.collect();
+    graph.nodes.iter().rev().for_each(|node| demand(node, &mut links));
+    Layouts { links, target_cells }
+}
+
+fn pass_spellings(node: &Node, spellings: &mut [Vec<Spelling>]) {
+    match &node.kind {
+        NodeKind::Source(_) => {}
+        NodeKind::Transformer(transformer) => {
+            for (output, &link) in transformer.all_outputs().zip(&node.outputs) {
+                spellings[link] = copied_spellings(
+                    output.fields.iter().map(|(_, value)| value.copied_column()),
+                    &spellings[node.inputs[0]],
+                );
+            }
+        }
+        NodeKind::OrderCheck(_) | NodeKind::Sort(_) => spellings[node.outputs[0]] = spellings[node.inputs[0]].clone(),
+    }
+}
+
+/// The spellings of columns that are each a copy of an input column, or not.
+fn copied_spellings(sources: impl Iterator<Item = Option<usize>>, input: &[Spelling]) -> Vec<Spelling> {
+    let mut next_in_line = None;
+    let spelling = |source: Option<usize>| {
+        let follows = source == std::mem::replace(&mut next_in_line, source.map(|column| column + 1));
+        match source.map_or(Spelling::No, |column| input[column]) {
+            Spelling::Joined if !follows => Spelling::Alone,
+            spelling => spelling,
+        }
+    };
+    sources.map(spelling).collect()
+}
+
+fn slots_to_write(spellings: &[Spelling], takes_spelled: bool) -> Vec<Slot> {
+    let mut slots = Vec::new();
+    for (column, &spelling) in spellings.iter().enumerate() {
+        match (slots.last_mut(), spelling) {
+            (Some(Slot::Spelled(run)), Spelling::Joined) => run.end = column + 1,
+            (_, Spelling::Joined | Spelling::Alone) if takes_spelled => slots.push(Slot::Spelled(column..column + 1)),
+            _ => slots.push(Slot::Value(column)),
+        }
+    }
+    slots
+}
+
+/// Adds to the layouts of a node's inputs. Those of its outputs are settled, since all their readers come after it.
+fn demand(node: &Node, links: &mut [Layout]) {
+    let values = |keys: &[SortKey]| keys.iter().map(|key| Slot::Value(key.column)).collect::<Vec<_>>();
+    match &node.kind {
+        NodeKind::Source(_) => {}
+        NodeKind::Transformer(transformer) => {
+            let outputs: Vec<&Layout> = node.outputs.iter().map(|&link| &links[link]).collect();
+            let slots = compile::demand(transformer, &outputs);
+            links[node.inputs[0]].require_all(slots);
+        }
+        NodeKind::OrderCheck(keys) => {
+            links[node.outputs[0]].require_all(values(keys));
+            links[node.inputs[0]] = links[node.outputs[0]].clone();
+        }
+        NodeKind::Sort(keys) => {
+            let slots = [links[node.outputs[0]].slots.clone(), values(keys)].concat();
+            links[node.inputs[0]].require_all(slots);
+        }
+    }
+}

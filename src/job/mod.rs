@@ -1,0 +1,100 @@
+//! A compiled job, and all that it takes to run one: binding it to data, planning its rows, and scheduling its stages.
+
+mod alone;
+mod bind;
+mod error;
+mod eval;
+mod execute;
+mod layouts;
+mod limit;
+mod run;
+mod schedule;
+mod script;
+mod stages;
+mod summary;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use error::{Error, RunError};
+pub use eval::eval;
+pub use run::{Progress, Run};
+pub use summary::{Counted, LinkSummary, StageSummary, Summary};
+
+use crate::check::{self, Diagnostic, Graph, Modules, Open, Shape};
+use crate::formats;
+use crate::report::Report;
+
+/// A script that has been checked. It can be run any number of times, on any data that fits it.
+#[derive(Clone, Debug)]
+pub struct Job {
+    name: String,
+    /// Where the script's relative paths start.
+    folder: PathBuf,
+    modules: Arc<Modules>,
+    /// As far as it is known without data.
+    graph: Graph,
+    warnings: Report,
+}
+
+impl Job {
+    /// Reads and checks a script file. Paths in it are relative to its folder.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let text =
+            script::read(path).map_err(|error| Error::Usage(format!("cannot read {}: {error}", path.display())))?;
+        Self::compile_as(&text, path)
+    }
+
+    /// Checks a script. Paths in it are relative to the working folder.
+    pub fn compile(text: &str) -> Result<Self, Error> {
+        Self::compile_as(text, "job.xfm")
+    }
+
+    /// Checks a script as if it had been read from `path`.
+    pub fn compile_as(text: &str, path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let modules = Arc::new(Modules::load(&path.display().to_string(), text, &script::load_module));
+        // A source with no column block may yet be given a table, whose columns have types.
+        let (graph, mut diagnostics) = check::check_job(&modules, &|_, _| Shape::Unread(Open::Anything));
+        if !diagnostics.iter().any(Diagnostic::is_error) {
+            diagnostics.extend(bind::vet_literal_options(&graph));
+        }
+        let warnings = Report::new(&modules, diagnostics);
+        if warnings.has_errors() {
+            return Err(Error::Script(warnings));
+        }
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { name, folder: path.parent().unwrap_or(Path::new("")).to_owned(), modules, graph, warnings })
+    }
+
+    pub fn warnings(&self) -> &Report {
+        &self.warnings
+    }
+
+    /// All that can be said without data. Beyond the warnings, it lists what is `unsupported`, and takes the columns of a
+    /// source with no column block to be text, unless its path names a table.
+    pub fn check(&self) -> Report {
+        let shape = |_: &str, path: Option<&str>| {
+            Shape::Unread(if path.is_some_and(formats::is_typed) { Open::Anything } else { Open::AnyText })
+        };
+        let (graph, mut diagnostics) = check::check_job(&self.modules, &shape);
+        let gaps = graph
+            .unsupported
+            .iter()
+            .map(|gap| Diagnostic::warning(gap.span, format!("unsupported: {}", gap.reason)).label("a run stops here"));
+        diagnostics.extend(gaps);
+        Report::new(&self.modules, diagnostics)
+    }
+
+    /// Whether this run would write rows to standard output.
+    pub fn prints_rows(&self, run: &Run) -> bool {
+        let targets = bind::Binder::new(self, run).and_then(|binder| binder.targets(&self.graph));
+        targets.is_ok_and(|targets| targets.iter().any(|target| target.location().is_standard_stream()))
+    }
+
+    /// Runs the job. Outputs appear only if all of it succeeds.
+    pub fn run(&self, run: Run) -> Result<Summary, Error> {
+        execute::execute(self, &run)
+    }
+}
