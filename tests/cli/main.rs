@@ -1,0 +1,7 @@
+//! Tests that run the real binary, as a user would. They are one target, so that they cost one link.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod cases;
+mod docs;
+mod workdir;
