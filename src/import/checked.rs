@@ -4,7 +4,9 @@ use xfm_grammar::format_script;
 
 use super::convert::{Gap, Refusals, Script, Site, convert};
 use super::model::{Design, ParameterSet};
+use crate::{Diagnostic, Error, Job};
 
+const DOES_NOT_COMPILE: &str = "something that xfm does not compile";
 /// Each try marks at least one more site.
 const MAX_TRIES: usize = 50;
 
@@ -37,11 +39,17 @@ pub fn script(design: &Design, sets: &[&ParameterSet]) -> Script {
     script
 }
 
-/// Where each error starts, in order.
+/// What `xfm check` would refuse, each with the place where it starts, in order.
 fn errors(text: &str) -> Vec<(usize, Gap)> {
-    xfm_grammar::parse_script(text)
-        .errors
-        .into_iter()
-        .map(|error| (error.span.start, Gap::new("syntax", error.message)))
-        .collect()
+    let report = match Job::compile(text) {
+        Ok(job) => job.check(),
+        Err(Error::Script(report)) => report,
+        Err(other) => return vec![(0, Gap::new(DOES_NOT_COMPILE, other.to_string()))],
+    };
+    let gap = |error: &Diagnostic| match error.message.strip_prefix("there is no function ") {
+        Some(name) => Gap::new(format!("the function {}", name.trim_matches('`')), &error.message),
+        None => Gap::new(DOES_NOT_COMPILE, &error.message),
+    };
+    let errors = report.diagnostics().iter().filter(|diagnostic| diagnostic.is_error());
+    errors.map(|error| (error.span.start, gap(error))).collect()
 }

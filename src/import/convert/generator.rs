@@ -104,6 +104,20 @@ impl Converter<'_> {
         Ok(list(branches, "") + &last)
     }
 
+    /// The parameter that stands for a key source, which no export holds.
+    pub(super) fn first_key(&mut self, name: &str, start: Option<&str>) -> Result<String, Gap> {
+        let start = start.unwrap_or("1");
+        let first = match is_number(start) {
+            true => {
+                let remark = format!("The next free key of {}.", self.stage().name);
+                format!("#{}#", self.parameters.add(&format!("{name}_First"), Type::BIGINT, start, remark))
+            }
+            false => self.number_property(start)?,
+        };
+        self.note(&format!("its key source is not in the export, so each run counts from {}", first.trim_matches('#')));
+        Ok(first)
+    }
+
     pub(super) fn surrogate_keys(&mut self, input: Option<Rows>) -> Converted {
         let stage = self.stage();
         if stage.outputs.is_empty() {
@@ -115,15 +129,7 @@ impl Converter<'_> {
         let own = self.design.links[output].columns.iter().find(|column| column.name == name);
         let column = own.map_or_else(|| Ok(Column::new(name, Type::BIGINT)), declared)?;
 
-        let start = stage.properties.get("start_value").unwrap_or("1");
-        let first = match is_number(start) {
-            true => {
-                let remark = format!("The next free key of {}.", stage.name);
-                format!("#{}#", self.parameters.add(&format!("{name}_First"), Type::BIGINT, start, remark))
-            }
-            false => self.number_property(start)?,
-        };
-        self.note(&format!("its key source is not in the export, so each run counts from {}", first.trim_matches('#')));
+        let first = self.first_key(name, stage.properties.get("start_value"))?;
         let key = Offer::computed(column, format!("{first} + @INROWNUM - 1"));
         match input {
             Some(input) => self.map_offers(&input, &input.offers_with(vec![key]), output),

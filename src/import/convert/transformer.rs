@@ -5,7 +5,7 @@ use super::parameters::Scope;
 use super::rows::{Offer, Rows};
 use super::script::{Gap, Name, Names, Site, With};
 use super::{Converted, Converter, plan};
-use crate::import::expression::{copied_column, operand};
+use crate::import::expression::{copied_column, operand, words};
 use crate::import::model::{self, Link, LinkId, Role, Variable};
 use crate::value::{Column, Type};
 
@@ -24,6 +24,15 @@ impl<'a> Converter<'a> {
         options.set("lossy", true).text("groups", "runs");
         if self.design.legacy_nulls || stage.properties.flag("OldNullHandling") || self.asks_for_legacy_nulls() {
             options.text("nulls", "legacy");
+        }
+        if plan::expressions(stage, self.design)
+            .flat_map(words)
+            .any(|word| word.eq_ignore_ascii_case("NextSurrogateKey"))
+        {
+            options.set(
+                "first_key",
+                self.first_key(&stage.name, stage.properties.get("InitialValue").filter(|start| *start != "0"))?,
+            );
         }
         let name = self.original_transformers[self.index].clone().unwrap_or_default();
         self.line(format_args!("transformer {name} from {}{options} {{", input.link));
@@ -73,9 +82,6 @@ impl<'a> Converter<'a> {
         }
         if plan::carries_state(stage, self.design) {
             self.note_partitioning("kept variables, counters and groups apart");
-        }
-        if plan::expressions(stage, self.design).any(|text| text.to_ascii_lowercase().contains("nextsurrogatekey")) {
-            self.note("the key source of NextSurrogateKey is not in the export, so keys do not go on from its last");
         }
     }
 
