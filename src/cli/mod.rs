@@ -1,7 +1,9 @@
 //! The command line: a thin front on the library, with a module for each subcommand.
 
 mod check;
+mod diff;
 mod eval;
+mod import;
 mod run;
 mod terminal;
 mod test;
@@ -37,6 +39,10 @@ enum Command {
     Eval(eval::Arguments),
     /// Run golden cases, and compare their output with what is expected
     Test(test::Arguments),
+    /// Turn DataStage exports into scripts
+    Import(import::Arguments),
+    /// Compare two files of rows by value
+    Diff(diff::Arguments),
 }
 
 /// The exit status of a command that has said what it had to, or the error that ended it.
@@ -48,6 +54,8 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
+        Command::Import(arguments) => import::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
     };
     outcome.unwrap_or_else(|error| {
         terminal::show_error(&error);

@@ -1,0 +1,81 @@
+//! `xfm diff`.
+
+use std::process::ExitCode;
+
+use clap::Args;
+use xfm::diff::{Pairing, Settings, compare};
+use xfm::options::Options;
+use xfm::{Error, Value};
+
+use super::{Outcome, terminal};
+
+#[derive(Args)]
+#[command(after_help = "\
+Quoting, line ends, and the padding of text and numbers do not count.
+
+Examples:
+  xfm diff datastage/pay.txt out/pay.csv --key Employee,Month --ignore Loaded_At
+  xfm diff old.txt new.txt --unordered --no-header
+
+Exit status: 0 the same, 1 different, 2 they could not be compared.")]
+pub struct Arguments {
+    /// One file, such as the old system's
+    a: String,
+    /// The other
+    b: String,
+    /// Pair rows by these columns, in any order
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    key: Vec<String>,
+    /// Let the rows be in any order
+    #[arg(long)]
+    unordered: bool,
+    /// Leave out these columns
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Pair columns by their place, and not by name
+    #[arg(long)]
+    by_position: bool,
+    /// The files have no header line
+    #[arg(long)]
+    no_header: bool,
+    /// The character between fields, if it cannot be told from the first line
+    #[arg(long, value_name = "CHARACTER")]
+    delimiter: Option<String>,
+    /// The character set of both files, such as windows-1252
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// Show at most this many differences
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    limit: usize,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    if arguments.a == "-" && arguments.b == "-" {
+        return Err(Error::Usage("only one of the files can be standard input".into()));
+    }
+    let mut options = Options::default();
+    if arguments.no_header {
+        options.set("header", Value::from(0));
+    }
+    for (name, text) in [("delimiter", &arguments.delimiter), ("encoding", &arguments.encoding)] {
+        text.iter().for_each(|text| options.set(name, text.as_str().into()));
+    }
+    let names = |list: &[String]| list.iter().map(|name| name.trim().to_owned()).collect();
+    let pairing = match arguments.key.as_slice() {
+        [] if arguments.unordered => Pairing::Unordered,
+        [] => Pairing::InOrder,
+        key => Pairing::Key(names(key)),
+    };
+    let (ignore, by_position, limit) = (names(&arguments.ignore), arguments.by_position, arguments.limit);
+    match compare([&arguments.a, &arguments.b], &Settings { pairing, ignore, by_position, options, limit }) {
+        Ok(comparison) => match terminal::print(&comparison) {
+            // A reader that stops early must not turn a difference into success.
+            Ok(()) | Err(Error::OutputClosed) => Ok(u8::from(!comparison.is_same()).into()),
+            Err(error) => Err(error),
+        },
+        Err(failure) => {
+            terminal::show_error(&failure.into());
+            Ok(ExitCode::from(2))
+        }
+    }
+}

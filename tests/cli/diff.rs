@@ -1,0 +1,70 @@
+//! `xfm diff`.
+
+use crate::workdir::{Ran, Workdir};
+
+fn diff(a: &str, b: &str, options: &[&str]) -> Ran {
+    Workdir::new().write("a.txt", a).write("b.csv", b).xfm(&[&["diff", "a.txt", "b.csv"], options].concat())
+}
+
+#[test]
+fn spelling_and_the_order_of_columns_do_not_count() {
+    let ran = diff("\"ID\"|\"Pay\"|\"Name\"\r\n1|\" 02450.00\"|\"Ann  \"\r\n", "Name,Id,Pay\nAnn,1,2450\n", &[]);
+    assert_eq!(ran.ends(0, &[]).stdout, "The files are the same: 1 row.\n");
+}
+
+#[test]
+fn order_counts_unless_it_is_waived() {
+    let (a, b) = ("Id,Pay\n1,5\n2,6\n", "Id,Pay\n2,6\n1,5\n");
+    assert!(diff(a, b, &[]).ends(1, &[]).stdout.starts_with("a.txt:2 and b.csv:2\n    Id: \"1\" and \"2\"\n"));
+    diff(a, b, &["--unordered"]).ends(0, &[]);
+    diff(a, b, &["--key", "id"]).ends(0, &[]);
+}
+
+#[test]
+fn a_repeated_row_must_be_repeated_as_often() {
+    let ran = diff("Id\n1\n1\n2\n", "Id\n2\n1\n2\n", &["--unordered"]);
+    assert!(ran.ends(1, &[]).stdout.starts_with("Only in a.txt:3: \"1\"\nOnly in b.csv:4: \"2\"\n"), "{}", ran.stdout);
+}
+
+#[test]
+fn rows_that_share_a_key_are_paired_after_equal_rows_are_set_aside() {
+    let ran = diff("Id,Pay\n1,5\n1,6\n", "Id,Pay\n1,6\n1,7\n", &["--key", "Id"]);
+    assert!(
+        ran.ends(1, &[])
+            .stdout
+            .starts_with("a.txt:2 and b.csv:3, Id \"1\"\n    Pay: \"5\" and \"7\"\nThe files differ")
+    );
+}
+
+#[test]
+fn a_missing_column_is_a_difference_unless_it_is_ignored() {
+    let (a, b) = ("Id,At\n1,noon\n", "Id\n1\n");
+    assert!(diff(a, b, &[]).ends(1, &[]).stdout.starts_with("Columns only in a.txt: `At`\n"));
+    diff(a, b, &["--ignore", "At"]).ends(0, &[]);
+    diff(a, "Number,When\n1,noon\n", &["--by-position"]).ends(0, &[]);
+}
+
+#[test]
+fn the_first_line_of_a_file_with_no_header_is_a_row() {
+    diff("1, 05.\n2,6\n", "2,6\n1,5\n", &["--no-header", "--unordered"]).ends(0, &[]);
+    diff("1,5\n", "2,5\n", &["--no-header"]).ends(1, &[]);
+}
+
+#[test]
+fn every_difference_is_counted_across_blocks() {
+    let file =
+        |step: usize| (0..100_000).fold(String::from("Id,Pay\n"), |text, id| text + &format!("{id},{}\n", id % step));
+    let ran = diff(&file(99_997), &file(100_000), &["--limit", "1"]);
+    assert!(
+        ran.ends(1, &[])
+            .stdout
+            .contains("... and 2 more, which --limit shows\nThe files differ: 99997 rows the same, 3 changed")
+    );
+}
+
+#[test]
+fn what_cannot_be_compared_is_not_called_a_difference() {
+    diff("Id,Pay\n1,5\n", "Id,Pay\n1,5\n", &["--key", "Pya"]).ends(2, &["a.txt has no column `Pya`", "`Pay`"]);
+    diff("Id,Pay\n1,5\n", "Id,Pay\n1,\"5\n", &[]).ends(2, &["b.csv, line 2"]);
+    Workdir::new().xfm(&["diff", "gone.csv", "gone.csv"]).ends(2, &["gone.csv"]);
+}

@@ -1,0 +1,130 @@
+//! Sequential Files, paths and secrets.
+
+use super::{Design, Imported};
+
+const COLUMNS: &[&str] = &["Id int", "Name text(3)?", "Pay decimal(5,2)?"];
+
+fn read(path: &str, format: &str, columns: &[&str]) -> Design {
+    let design = Design::new("job").stage("In", "PxSequentialFile", &[]).link("In > rows > Out", columns);
+    design.sending("file ", path).sending("SchemaFormat", format)
+}
+
+fn copy(from: &str, to: &str) -> Design {
+    Design::new("job")
+        .stage("In", "PxSequentialFile", &[])
+        .stage("Out", "PxSequentialFile", &[])
+        .link("In > rows > Out", COLUMNS)
+        .sending("file ", from)
+        .receiving("file", to)
+}
+
+#[test]
+fn a_file_is_read_by_position_and_bad_lines_are_kept() {
+    let design = read(r"C:\in\pay.txt", r"final_delim=end, delim='\t', quote=single, null_field='-'", COLUMNS);
+    let job = Imported::complete(&design.sending("firstLineColumnNames", "firstLineColumnNames"))
+        .run(&[("pay.txt", "Other\tNames\tHere\n1\t'a\tb'\t 012.50\nx\tbad\t1\n2\tlonger\t-\n")]);
+    assert_eq!(job.read("rows.csv"), "Id,Name,Pay\n1,a\tb,12.50\n2,lon,\n");
+    assert!(job.read("rows_rejects.csv").contains("x\tbad\t1"));
+}
+
+#[test]
+fn a_reject_link_gets_the_line_and_fail_stops_the_job() {
+    let rows = [("a.txt", "1,a,1\nx,b,2\n")];
+    let saved = read("a.txt", "", COLUMNS).link("In > bad > Bad", &["rejected raw"]).receiving("LinkType", "3");
+    assert_eq!(Imported::complete(&saved).run(&rows).read("bad.csv"), "rejected\n\"x,b,2\"\n");
+    assert_eq!(Imported::complete(&read("a.txt", "", COLUMNS).sending("rejects", "fail")).try_run(&rows, &[]).0, 1);
+}
+
+#[test]
+fn several_files_are_read_in_turn() {
+    let job = Imported::complete(&read("/x/a.txt; /y/a.txt", "", &["Id int {default=-1}"]));
+    assert_eq!(job.run(&[("a.txt", "1\n"), ("rows_part_2_a.txt", "two\n")]).read("rows.csv"), "Id\n1\n-1\n");
+}
+
+#[test]
+fn a_pattern_is_read_with_the_name_of_each_file() {
+    let design =
+        read("", "", &["File text", "Id int"]).sending("selection", "pattern").sending("filepattern", "/x/p?.txt");
+    let job =
+        Imported::complete(&design.sending("sourceNameField", "File")).run(&[("p1.txt", "1\n"), ("p2.txt", "2\n")]);
+    assert_eq!(job.read("rows.csv").replace("./", ""), "File,Id\np1.txt,1\np2.txt,2\n");
+}
+
+#[test]
+fn a_file_with_no_delimiter_has_fixed_widths() {
+    let design = read("a.txt", "delim=none, quote=none", &["Code char(2)", "N int {width=3}", "Day date"]);
+    let job = Imported::complete(&design).run(&[("a.txt", "ab0122024-01-31\n")]);
+    assert_eq!(job.read("rows.csv"), "Code,N,Day\nab,12,2024-01-31\n");
+}
+
+#[test]
+fn a_file_is_written_in_its_format() {
+    let format = r"record_delim_string='\r\n', delim=':', quote=double, null_field='?'";
+    let design = copy("a.txt", "b.txt")
+        .receiving("SchemaFormat", format)
+        .receiving("firstLineColumnNames", "firstLineColumnNames");
+    let job = Imported::complete(&design).run(&[("a.txt", "1,a,-2.5\n")]);
+    assert_eq!(job.read("b.txt"), "\"Id\":\"Name\":\"Pay\"\r\n\"1\":\"a\":\"-002.50\"\r\n");
+}
+
+#[test]
+fn a_row_that_a_file_cannot_hold_goes_down_its_reject_link() {
+    let design = copy("a.txt", "b.txt").link("Out > bad > Bad", &[]);
+    let job = Imported::complete(&design).run(&[("a.txt", "1,a,1\n2,b,\n")]);
+    assert_eq!([job.read("b.txt"), job.read("bad.csv")], ["1,a, 001.00\n", "Id,Name,Pay\n2,b,\n"]);
+}
+
+#[test]
+fn an_unknown_format_is_marked() {
+    let job = Imported::new(&read("a.txt", "binary", COLUMNS));
+    assert_eq!(job.report["unsupported"][0], "In: xfm has no counterpart to the format binary");
+}
+
+#[test]
+fn a_trial_run_stays_in_the_scripts_folder() {
+    let production = tempfile::tempdir().unwrap();
+    let folder = production.path().to_str().unwrap();
+    for (target, written) in [
+        (format!("{folder}/b.txt"), "b.txt"),
+        ("#Dir#/b.txt".into(), "b.txt"),
+        ("#Set.Dir#b.txt".into(), "b.txt"),
+        ("#Dir#/../up/b.#Day#".into(), "b.7"),
+        ("#Whole#".into(), "c.txt"),
+        // The input has this name too, in another directory.
+        (format!("{folder}/a.txt"), "rows_a.txt"),
+    ] {
+        let design = copy("/in/a.txt", &target)
+            .parameter("Dir", "4", folder)
+            .parameter("Day", "2", "7")
+            .parameter("Whole", "4", &format!("{folder}/c.txt"))
+            .parameter_set("Set", &[["Dir", "4", &format!("{folder}/")]]);
+        let job = Imported::complete(&design).run(&[("a.txt", "1,a,1\n")]);
+        assert_eq!([job.read(written), job.read("a.txt")], ["1,a, 001.00\n", "1,a,1\n"], "{target}");
+        assert_eq!(production.path().read_dir().unwrap().count(), 0, "{target}");
+    }
+}
+
+#[test]
+fn a_connector_shows_its_sql_and_no_password() {
+    let xml = "<Properties><Connection><Password>tiger1</Password><URL>db?pass=tiger2</URL></Connection><Usage><SQL>\
+        <SelectStatement><![CDATA[SELECT Id\nFROM Pay]]></SelectStatement></SQL>\
+        <BeforeSQL>SET ROLE r IDENTIFIED BY tiger3</BeforeSQL></Usage></Properties>";
+    let design = Design::new("job")
+        .job_field("Description", "Ask for it. Password: tiger4")
+        .parameter("Key", "1", "tiger5")
+        .parameter("Login", "0", "tiger6")
+        .parameter("DbPwd", "0", "tiger7")
+        .job_field("BeforeSubr", r"DSU.ExecSH\sqlplus ann/tiger8")
+        .stage("Db", "OracleConnectorPX", &[("XMLProperties", xml), ("Password", "#Login#"), ("dboptions", "tiger9")])
+        .transformer("T", &[])
+        .link("Db > rows > T", COLUMNS)
+        .link("T > out > Out", &["Both text = Key : DbPwd"]);
+    let job = Imported::new(&design);
+    assert!(
+        job.script.contains("// SQL: SELECT Id\n// FROM Pay\n") && job.script.contains("from \"rows.csv\""),
+        "{}",
+        job.script
+    );
+    assert_eq!(job.report["unsupported"][0], "the job: it calls DSU.ExecSH before or after it runs");
+    assert!(!format!("{}{}{}", job.script, job.report, job.summary).contains("tiger"), "{}", job.script);
+}
