@@ -89,11 +89,7 @@ impl Checker<'_> {
             Diagnostic::error(name.span, format!("there is no link `{}`", name.text)).label("no stage makes this link");
         let transformer = self.modules.files[0].script.items.iter().find_map(|item| match item {
             Item::Stage(stage) if same_name(&stage.name.text, &name.text) => {
-                if let StageKind::Transformer(found) = &stage.kind {
-                    Some(found)
-                } else {
-                    None
-                }
+                if let StageKind::Transformer(found) = &stage.kind { Some(found) } else { None }
             }
             _ => None,
         });

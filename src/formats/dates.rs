@@ -1,23 +1,7 @@
 //! Dates and times as people spell them, read only where the spelling has one meaning.
 
-use crate::value::calendar::{Date, Time, Timestamp};
+use crate::value::calendar::{Date, MONTH_NAMES, Time, Timestamp, WEEKDAY_NAMES};
 use crate::value::iso;
-
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unclear {
@@ -72,21 +56,23 @@ fn date(text: &str) -> Result<Date, Unclear> {
         return Err(Unclear::Invalid);
     }
     let mut words = text.split(is_separator).filter(|word| !word.is_empty()).peekable();
-    words.next_if(|word| position_of(word, &WEEKDAYS).is_some());
+    words.next_if(|word| position_of(word, &WEEKDAY_NAMES).is_some());
     let words = match [words.next(), words.next(), words.next(), words.next()] {
         [Some(first), Some(second), Some(third), None] => [first, second, third],
         // With the year last, its century would stand where the month does, and no month is 19 or 20.
         [Some(word), None, ..] if word.len() == 8 && number(word, 8..=8).is_some_and(|it| it / 1_000_000 >= 19) => {
             [&word[..4], &word[4..6], &word[6..]]
         }
-        [Some(word), None, ..] if word.len() == 9 && word.is_ascii() && position_of(&word[2..5], &MONTHS).is_some() => {
+        [Some(word), None, ..]
+            if word.len() == 9 && word.is_ascii() && position_of(&word[2..5], &MONTH_NAMES).is_some() =>
+        {
             [&word[..2], &word[2..5], &word[5..]]
         }
         _ => return Err(Unclear::Invalid),
     };
     let short = |word: &str| number(word, 1..=2);
     let day = |word: &str| short(["st", "nd", "rd", "th"].iter().find_map(|it| word.strip_suffix(it)).unwrap_or(word));
-    let named = |word: &str| position_of(word, &MONTHS);
+    let named = |word: &str| position_of(word, &MONTH_NAMES);
     let (year, month, day) = match (words, words.map(|word| number(word, 4..=4))) {
         ([_, second, third], [Some(year), ..]) => (year, short(second).or_else(|| named(second)), day(third)),
         ([first, second, _], [.., Some(year)]) => match (short(first), short(second)) {

@@ -50,9 +50,12 @@ impl FieldReader {
         self.null.as_deref()
     }
 
-    /// Whether a value in its standard spelling means that value.
-    pub fn reads_standard_spelling(&self) -> bool {
-        self.format.is_none() && (self.column.ty.is_temporal() || self.decimal_mark != Some(','))
+    pub fn has_format(&self) -> bool {
+        self.format.is_some()
+    }
+
+    pub fn decimal_mark(&self) -> u8 {
+        if self.decimal_mark == Some(',') { b',' } else { b'.' }
     }
 
     /// The value of `text`. Text is copied to the end of `kept`, which is the buffer with the number `buffer`.

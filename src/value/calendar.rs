@@ -6,6 +6,8 @@ pub const MICROS_PER_SECOND: i64 = 1_000_000;
 pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
 /// The number that chrono gives to 1970-01-01, counting 0001-01-01 as 1.
 const EPOCH_FROM_CE: i32 = 719_163;
+/// The days from 0000-03-01 to 1970-01-01.
+const EPOCH_FROM_MARCH: i32 = 719_468;
 
 pub const MONTH_NAMES: [&str; 12] = [
     "January",
@@ -45,9 +47,21 @@ impl Date {
         (i64::from(Self::FIRST.0)..=i64::from(Self::LAST.0)).contains(&days).then_some(Self(days as i32))
     }
 
-    #[inline]
+    /// This and [`parts`](Self::parts) run for every date in a file, so they do their own arithmetic: that of Neri and
+    /// Schneider, in years that start on 1 March. A test compares them with chrono.
+    #[inline(always)]
     pub fn from_parts(year: i32, month: u32, day: u32) -> Option<Self> {
-        Self::from_chrono(NaiveDate::from_ymd_opt(year, month, day)?)
+        const DAYS_IN_MONTH: [u8; 16] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 0, 0, 0];
+        const DAYS_SINCE_MARCH: [u16; 16] = [0, 306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275, 0, 0, 0];
+        let is_leap_day = || (month, day) == (2, 29) && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+        let is_in_month = day.wrapping_sub(1) < (*DAYS_IN_MONTH.get(month as usize)?).into();
+        if !(1..=9999).contains(&year) || !(is_in_month || is_leap_day()) {
+            return None;
+        }
+        let years = year as u32 - u32::from(month < 3);
+        let days =
+            years * 1461 / 4 - years / 100 + years / 100 / 4 + u32::from(DAYS_SINCE_MARCH[month as usize]) + day - 1;
+        Some(Self(days as i32 - EPOCH_FROM_MARCH))
     }
 
     pub fn from_day_of_year(year: i32, day: u32) -> Option<Self> {
@@ -60,10 +74,14 @@ impl Date {
     }
 
     /// The year, month and day.
-    #[inline]
+    #[inline(always)]
     pub fn parts(self) -> (i32, u32, u32) {
-        let date = self.to_chrono();
-        (date.year(), date.month(), date.day())
+        let quarter_days = 4 * (self.0 + EPOCH_FROM_MARCH) as u32 + 3;
+        let (century, in_century) = (quarter_days / 146_097, (quarter_days % 146_097) | 3);
+        let (year, day_of_year) = (100 * century + in_century / 1461, in_century % 1461 / 4);
+        let month_and_day = 2141 * day_of_year + 197_913;
+        let next_year = u32::from(day_of_year >= 306);
+        ((year + next_year) as i32, (month_and_day >> 16) - 12 * next_year, (month_and_day & 0xFFFF) / 2141 + 1)
     }
 
     /// From 0 for Monday to 6 for Sunday.
@@ -179,4 +197,20 @@ impl Timestamp {
 #[inline]
 pub fn whole_seconds(micros: i64) -> i64 {
     micros - micros.rem_euclid(MICROS_PER_SECOND)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cycle_of_400_years_agrees_with_chrono() {
+        for year in (0..=405).chain(1895..=2105).chain(9995..=10_000) {
+            for (month, day) in (0..=17).flat_map(|month| (0..=32).map(move |day| (month, day))) {
+                let date = Date::from_parts(year, month, day);
+                assert_eq!(date, NaiveDate::from_ymd_opt(year, month, day).and_then(Date::from_chrono));
+                assert!(date.is_none_or(|date| date.parts() == (year, month, day)));
+            }
+        }
+    }
 }

@@ -14,13 +14,27 @@ pub fn pair(tens: u8, units: u8) -> Option<u32> {
 
 #[inline(always)]
 fn pair_digits(value: u32) -> [u8; 2] {
-    [b'0' + (value / 10) as u8, b'0' + (value % 10) as u8]
+    const PAIRS: [[u8; 2]; 128] = {
+        let (mut pairs, mut value) = ([[0; 2]; 128], 0);
+        while value < 100 {
+            pairs[value as usize] = [b'0' + value / 10, b'0' + value % 10];
+            value += 1;
+        }
+        pairs
+    };
+    PAIRS[value as usize % PAIRS.len()]
 }
 
-#[inline]
+#[inline(always)]
 pub fn parse_date(text: &[u8]) -> Option<Date> {
-    let &[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2] = text else { return None };
-    Date::from_parts((pair(c1, c2)? * 100 + pair(y1, y2)?) as i32, pair(m1, m2)?, pair(d1, d2)?)
+    let (&start, &[tens, units]) = text.split_first_chunk()? else { return None };
+    // Each digit becomes its value and each dash zero. Adding then carries into the top bit of any byte that is larger.
+    let values = u64::from_le_bytes(start) ^ u64::from_le_bytes(*b"0000-00-");
+    if (values.wrapping_add(0x7F76_767F_7676_7676) | values) & u64::from_le_bytes([0x80; 8]) != 0 {
+        return None;
+    }
+    let [century, _, year, _, _, month, ..] = (values * 10 + (values >> 8)).to_le_bytes();
+    Date::from_parts(i32::from(century) * 100 + i32::from(year), month.into(), pair(tens, units)?)
 }
 
 /// A fraction may follow the seconds. Digits past the sixth must be zeros.
@@ -56,7 +70,7 @@ pub fn parse_timestamp(text: &[u8]) -> Option<Timestamp> {
     Some(Timestamp::new(parse_date(date)?, time))
 }
 
-#[inline]
+#[inline(always)]
 pub fn write_date(out: &mut impl Ascii, date: Date) {
     let (year, month, day) = date.parts();
     let ([c1, c2], [y1, y2]) = (pair_digits(year as u32 / 100), pair_digits(year as u32 % 100));

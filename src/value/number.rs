@@ -54,22 +54,35 @@ pub fn write_int(out: &mut impl Ascii, value: i128) {
     write_digits(out, value.unsigned_abs(), 1);
 }
 
+/// Writes what [`write_decimal`] would if that has at most eight digits, and tells whether it did. Most numbers are so
+/// short, and their point can be placed without dividing.
+#[inline(always)]
+pub fn write_short_decimal(out: &mut impl Ascii, value: i128, scale: u8) -> bool {
+    let short = value as i64;
+    if i128::from(short) != value || short.unsigned_abs() >= EIGHT_DIGITS || scale >= 8 {
+        return false;
+    }
+    out.put_prefix([b'-'], usize::from(short < 0));
+    let (digits, whole) = (eight_digits(short.unsigned_abs()), 8 - usize::from(scale));
+    let skipped = (digits | 1 << (whole * 8 - 1)).trailing_zeros() as usize / 8;
+    out.put_prefix(((digits | ZEROS) >> (skipped * 8)).to_le_bytes(), whole - skipped);
+    if scale > 0 {
+        let fraction = (digits | ZEROS) >> (whole * 8) << 8 | u64::from(b'.');
+        out.put_prefix(fraction.to_le_bytes(), usize::from(scale) + 1);
+    }
+    true
+}
+
 /// Writes exactly `scale` decimals and no padding: `-12.50`.
 #[inline]
 pub fn write_decimal(out: &mut impl Ascii, value: i128, scale: u8) {
+    if write_short_decimal(out, value, scale) {
+        return;
+    }
     if value < 0 {
         out.put_byte(b'-');
     }
-    let magnitude = value.unsigned_abs();
-    if magnitude < u128::from(EIGHT_DIGITS) && (1..8).contains(&scale) {
-        // Money is mostly this short, and its point can be placed without dividing.
-        let (digits, whole) = (eight_digits(magnitude as u64), 8 - usize::from(scale));
-        let skipped = (digits.trailing_zeros() as usize / 8).min(whole - 1);
-        out.put_prefix(((digits | ZEROS) >> (skipped * 8)).to_le_bytes(), whole - skipped);
-        let fraction = (digits | ZEROS) >> (whole * 8) << 8 | u64::from(b'.');
-        return out.put_prefix(fraction.to_le_bytes(), usize::from(scale) + 1);
-    }
-    let (whole, fraction) = split(magnitude, scale);
+    let (whole, fraction) = split(value.unsigned_abs(), scale);
     write_digits(out, whole, 1);
     if scale > 0 {
         out.put_byte(b'.');

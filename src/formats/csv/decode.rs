@@ -7,13 +7,14 @@ use std::ops::Range;
 
 use super::cut::TEXT_AFTER_QUOTE;
 use super::index::{self, Index, Record, Shape};
+use super::pen::Page;
 use super::plan::{FieldPlan, Plan};
-use super::quick::{self, Quick};
+use super::quick::{self, Quick, Window};
 use super::respell::{Replacements, Respeller};
 use crate::flow::Count;
 use crate::formats::field::Field;
 use crate::rows::{Origin, SHARED_TEXT};
-use crate::value::{Cell, Fault};
+use crate::value::{Cell, Fault, spell};
 
 /// What old Windows programs put at the end of a file.
 const END_OF_FILE_MARK: u8 = 0x1A;
@@ -49,11 +50,13 @@ pub struct Unreadable {
 pub struct Decoder {
     pub cells: Vec<Cell>,
     /// Text that is not in the input. Cells point to it as if it followed the records.
-    pub made: Vec<u8>,
+    pub made: Page,
     /// In the order of the records.
     pub unreadable: Vec<Unreadable>,
     pub blank: Count,
     rows: Vec<Row>,
+    /// The rows whose field in the current column could not be read quickly.
+    missed: Vec<u32>,
     slow: SlowPath,
 }
 
@@ -67,18 +70,18 @@ struct SlowPath {
 impl Decoder {
     pub fn decode(&mut self, records: Records<'_>) {
         let plan = records.plan;
-        self.made.clear();
+        self.made.len = 0;
         self.slow.replacements.clear();
         self.find_rows(records);
         if let Some(position) = plan.name_position {
-            self.made.extend_from_slice(plan.short_name.as_bytes());
-            let name = records.made_text(0..self.made.len());
+            self.made.append(|pen| pen.put_bytes(plan.short_name.as_bytes()));
+            let name = records.made_text(0..self.made.len);
             self.cells.chunks_exact_mut(plan.width).for_each(|cells| cells[position] = name);
         }
         (0..plan.fields.len()).for_each(|field| self.column(records, field));
         let SlowPath { replacements, unescaped, .. } = &mut self.slow;
-        let mut respeller = Respeller { records, replacements, unescaped, made: &mut self.made };
-        plan.spelled.iter().for_each(|spelled| respeller.fill(spelled, &self.rows, &mut self.cells));
+        let mut respeller = Respeller { records, replacements, unescaped };
+        plan.spelled.iter().for_each(|spelled| respeller.fill(spelled, &self.rows, &mut self.cells, &mut self.made));
         if !self.unreadable.is_empty() {
             self.remove_unreadable(plan);
         }
@@ -112,54 +115,86 @@ impl Decoder {
         self.cells.truncate(self.rows.len() * plan.width);
     }
 
-    fn column(&mut self, records: Records<'_>, field: usize) {
-        let text = records.text;
-        match records.plan.fields[field].quick {
-            Quick::None => self.typed_column(records, field, |_| None),
-            Quick::Integer(limits) => self.typed_column(records, field, |at| quick::integer(text, at, limits)),
-            Quick::Decimal(limits, point) => {
-                self.typed_column(records, field, |at| quick::decimal(text, at, limits, point))
+    fn column(&mut self, records: Records<'_>, number: usize) {
+        let (text, plan) = (records.text, &records.plan.fields[number]);
+        match plan.quick {
+            Quick::Number(form) if form.scale == 0 => {
+                self.typed_column(records, number, |it, len| form.integer(it, len))
             }
-            Quick::Date => self.typed_column(records, field, |at| quick::date(text, at)),
-            Quick::Time(fraction) => self.typed_column(records, field, |at| quick::time(text, at, fraction)),
-            Quick::Timestamp(fraction) => self.typed_column(records, field, |at| quick::timestamp(text, at, fraction)),
-            Quick::Text { least, most } => self.each_row(records, field, |at, shape| {
-                let fits = at.len() <= most && (least == 0 || at.len() == least && text[at.clone()].is_ascii());
-                (fits && shape == Shape::Simple).then(|| Cell::from_text(SHARED_TEXT, at))
+            Quick::Number(form) if form.mark == b'.' => {
+                self.typed_column(records, number, |it, len| form.decimal(it, len))
+            }
+            Quick::Number(_) | Quick::None => self.typed_column(records, number, |_, _| None),
+            Quick::Date => self.typed_column(records, number, quick::date),
+            Quick::Time(fraction) => self.typed_column(records, number, |it, len| quick::time(it, len, fraction)),
+            Quick::Timestamp(fraction) => {
+                self.typed_column(records, number, |it, len| quick::timestamp(it, len, fraction))
+            }
+            Quick::Text { least: 0, most } if plan.reader.null_text().is_none() => {
+                self.each_row(records, number, true, |at, shape| {
+                    (at.len() <= most && shape == Shape::Simple).then(|| Cell::from_text(SHARED_TEXT, at))
+                });
+            }
+            Quick::Text { least, most } => self.each_row(records, number, true, |at, shape| {
+                let field = &text[at.clone()];
+                let fits = (least..=most).contains(&field.len()) && (least == 0 || field.is_ascii());
+                let is_null = plan.reader.null_text().is_some_and(|null| null.as_bytes() == field);
+                (fits && !is_null && shape == Shape::Simple).then(|| Cell::from_text(SHARED_TEXT, at))
             }),
         }
     }
 
-    /// An escaped field needs no care here: it keeps a quote, which no typed value has.
+    /// An escaped field needs no care here: it keeps a quote, which no typed value has. Nor does a field that needs its
+    /// quotes, so they are only taken off where some are needless.
     #[inline(always)]
-    fn typed_column(&mut self, records: Records<'_>, field: usize, read: impl Fn(Range<usize>) -> Option<i64>) {
-        let null = records.plan.fields[field].reader.column.nullable.then_some(Cell::NULL);
-        self.each_row(records, field, |at, _| if at.is_empty() { null } else { read(at).map(Cell::from_int) });
+    fn typed_column(&mut self, records: Records<'_>, number: usize, read: impl Fn(&Window, usize) -> Option<i64>) {
+        let (text, null) = (records.text, records.plan.fields[number].reader.column.nullable.then_some(Cell::NULL));
+        self.each_row(
+            records,
+            number,
+            !records.index.minimal_quotes,
+            #[inline(always)]
+            |at, _| {
+                let window = text.get(at.start..at.start + size_of::<Window>())?.first_chunk()?;
+                if at.start == at.end { null } else { read(window, at.end - at.start).map(Cell::from_int) }
+            },
+        );
     }
 
-    #[inline(never)]
-    fn each_row(&mut self, records: Records<'_>, number: usize, read: impl Fn(Range<usize>, Shape) -> Option<Cell>) {
-        let Records { plan, index, text, .. } = records;
-        let FieldPlan { field, position, ref reader, .. } = plan.fields[number];
-        let (gap, quote) = (plan.heading.dialect.gap(), plan.heading.dialect.quote);
-        let null = reader.null_text().map(str::as_bytes);
-        for (row, cells) in self.rows.iter_mut().zip(self.cells.chunks_exact_mut(plan.width)) {
-            let whole = index.field(&row.record, field, gap);
-            let quotes = usize::from(Some(text[whole.start]) == quote);
-            let inner = whole.start + quotes..whole.end - quotes;
-            let is_null = null.is_some_and(|null| *null == text[inner.clone()]);
-            let cell = match (!is_null).then(|| read(inner, row.record.shape)).flatten() {
-                Some(cell) => cell,
-                None if row.is_unreadable => continue,
-                None => self.slow.read(records, row, number, &mut self.made).unwrap_or_else(|fault| {
+    #[inline(always)]
+    fn each_row(
+        &mut self,
+        records: Records<'_>,
+        number: usize,
+        unquote: bool,
+        read: impl Fn(Range<usize>, Shape) -> Option<Cell>,
+    ) {
+        let (plan, width) = (&records.plan.fields[number], records.plan.width);
+        let run = match (unquote, plan.position.is_some()) {
+            (false, false) => read_quickly::<false, false>,
+            (false, true) => read_quickly::<false, true>,
+            (true, false) => read_quickly::<true, false>,
+            (true, true) => read_quickly::<true, true>,
+        };
+        self.missed.resize(self.rows.len(), 0);
+        let cells = self.cells.get_mut(plan.position.unwrap_or(0)..).unwrap_or_default();
+        let missed = run(records, plan.field, &self.rows, (cells, width), &mut self.missed, &read);
+        self.read_slowly(records, number, missed);
+    }
+
+    /// Reads the fields of the first `count` rows in `missed`.
+    fn read_slowly(&mut self, records: Records<'_>, number: usize, count: usize) {
+        let (plan, width) = (&records.plan.fields[number], records.plan.width);
+        for &missed in &self.missed[..count] {
+            let (row, cells) = (&mut self.rows[missed as usize], &mut self.cells[missed as usize * width..]);
+            match (!row.is_unreadable).then(|| self.slow.read(records, row, plan, &mut self.made)) {
+                Some(Ok(cell)) => plan.position.into_iter().for_each(|position| cells[position] = cell),
+                Some(Err(fault)) => {
                     let (origin, label) = (Origin::of(cells[0]), fault.kind().label());
                     self.unreadable.push(Unreadable { origin, field: Some(number), label, fault });
                     row.is_unreadable = true;
-                    Cell::NULL
-                }),
-            };
-            if let Some(position) = position {
-                cells[position] = cell;
+                }
+                None => {}
             }
         }
     }
@@ -179,35 +214,76 @@ impl Decoder {
     }
 }
 
+/// Reads one field of every row, and gives how many rows it has listed in `missed`. With `KEEP`, values go to every
+/// `width`th of `cells`. It calls nothing, so that all it needs stays in registers.
+#[inline(never)]
+fn read_quickly<const UNQUOTE: bool, const KEEP: bool>(
+    records: Records<'_>,
+    field: usize,
+    rows: &[Row],
+    (cells, width): (&mut [Cell], usize),
+    missed: &mut [u32],
+    read: &impl Fn(Range<usize>, Shape) -> Option<Cell>,
+) -> usize {
+    let dialect = &records.plan.heading.dialect;
+    let (gap, quote) = (dialect.gap() as u32, dialect.quote_code());
+    let starts = records.index.starts.get(field..).unwrap_or_default();
+    let mut misses = 0;
+    for (number, row) in rows.iter().enumerate() {
+        let first = row.record.first as usize;
+        let bounds = &starts[first..first + 2];
+        let whole = bounds[0] as usize..(bounds[1] - gap) as usize;
+        match read(if UNQUOTE { index::unquoted(records.text, whole, quote) } else { whole }, row.record.shape) {
+            Some(cell) if KEEP => cells[number * width] = cell,
+            Some(_) => {}
+            None => {
+                std::hint::cold_path();
+                missed[misses] = number as u32;
+                misses += 1;
+            }
+        }
+    }
+    misses
+}
+
 impl SlowPath {
-    #[inline(never)]
-    fn read(&mut self, records: Records<'_>, row: &mut Row, number: usize, made: &mut Vec<u8>) -> Result<Cell, Fault> {
-        let (plan, dialect) = (&records.plan.fields[number], &records.plan.heading.dialect);
+    #[inline(always)]
+    fn read(&mut self, records: Records<'_>, row: &mut Row, plan: &FieldPlan, made: &mut Page) -> Result<Cell, Fault> {
+        let dialect = &records.plan.heading.dialect;
         let whole = records.index.field(&row.record, plan.field, dialect.gap());
         let place = index::content(records.text, whole.clone(), dialect, &mut self.unescaped);
-        let bytes = place.clone().map_or(&self.unescaped[..], |place| &records.text[place]);
-        // The source finds such bytes too, and reports them instead.
-        let text = str::from_utf8(bytes).map_err(|_| Fault::invalid("the field is not UTF-8"))?;
-        self.built.clear();
-        let value = plan.reader.read(text, &mut self.built)?;
-        let kept = match value {
-            Field::Cell(_) => "",
-            Field::Text(len) => &text[..len],
-            Field::Built => &self.built,
+        let loose_number = match (&plan.quick, &place) {
+            (Quick::Number(form), Some(at)) => {
+                records.text[at.start..].first_chunk().and_then(|it| form.loosely(it, at.len()))
+            }
+            _ => None,
         };
-        if plan.is_spelled && value != Field::Text(text.len()) {
-            let cell = if let Field::Cell(cell) = value { Some(cell) } else { None };
-            let entry = row.record.first as usize + plan.field;
-            row.has_replacements |=
-                self.replacements.offer(entry, &records.text[whole], plan.reader.column.ty, cell, kept);
+        let (value, kept) = if let Some(number) = loose_number {
+            (Field::Cell(Cell::from_int(number)), "")
+        } else {
+            let bytes = place.clone().map_or(&self.unescaped[..], |place| &records.text[place]);
+            // The source finds such bytes too, and reports them instead.
+            let text = str::from_utf8(bytes).map_err(|_| Fault::invalid("the field is not UTF-8"))?;
+            self.built.clear();
+            match plan.reader.read(text, &mut self.built)? {
+                value @ Field::Text(len) => (value, &text[..len]),
+                value => (value, &self.built[..]),
+            }
+        };
+        if plan.is_spelled {
+            self.replacements.offer(row, plan.field, &records.text[whole], |pen| match value {
+                Field::Cell(Cell::NULL) => {}
+                Field::Cell(cell) => spell::write(pen, plan.reader.column.ty, cell),
+                _ => pen.quoted_if_needed(kept.as_bytes(), b','),
+            });
         }
         Ok(match (value, place) {
             (Field::Cell(cell), _) => cell,
             (Field::Text(len), Some(place)) => Cell::from_text(SHARED_TEXT, place.start..place.start + len),
             _ if plan.position.is_none() => Cell::NULL,
             _ => {
-                made.extend_from_slice(kept.as_bytes());
-                records.made_text(made.len() - kept.len()..made.len())
+                made.append(|pen| pen.put_bytes(kept.as_bytes()));
+                records.made_text(made.len - kept.len()..made.len)
             }
         })
     }

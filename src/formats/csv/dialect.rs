@@ -66,6 +66,11 @@ impl Dialect {
         !self.widths.is_empty()
     }
 
+    /// The quote in a form that is quick to compare with: if there is none, a byte that no UTF-8 has.
+    pub fn quote_code(&self) -> u8 {
+        self.quote.unwrap_or(0xFE)
+    }
+
     /// The bytes between the end of one field and the start of the next.
     pub fn gap(&self) -> usize {
         self.delimiter.len()

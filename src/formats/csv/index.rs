@@ -104,7 +104,15 @@ pub fn whole_lines(text: &[u8]) -> usize {
     memchr::memrchr2(b'\n', b'\r', text.strip_suffix(b"\r").unwrap_or(text)).map_or(0, |end| end + 1)
 }
 
+/// The text of a field in a [simple](Shape::Simple) record.
+#[inline(always)]
+pub fn unquoted(text: &[u8], field: Range<usize>, quote_code: u8) -> Range<usize> {
+    let quotes = usize::from((text[field.start] == quote_code) & (field.end - field.start > 1));
+    field.start + quotes..field.end - quotes
+}
+
 /// The text of a field: a range of `text`, or `None` when it has been put in `unescaped`.
+#[inline]
 pub fn content(text: &[u8], field: Range<usize>, dialect: &Dialect, unescaped: &mut Vec<u8>) -> Option<Range<usize>> {
     let bytes = &text[field.clone()];
     if dialect.is_fixed_width() {

@@ -40,8 +40,10 @@ pub struct FieldPlan {
 
 pub struct SpelledPlan {
     pub position: usize,
-    /// The field of each column; `None` is the file's name.
-    pub fields: Vec<Option<usize>>,
+    /// The field of each column that the file has.
+    pub fields: Vec<usize>,
+    /// Whether the file's name follows them.
+    pub has_name: bool,
     /// The same, if they are neighbours in the standard dialect, and so can be a span of the input.
     pub span: Option<Range<usize>>,
 }
@@ -59,12 +61,11 @@ impl Plan {
                 Slot::Value(column) if *column == file_columns => name_position = Some(position),
                 Slot::Value(column) => uses[field_of[*column]].0 = Some(position),
                 Slot::Spelled(columns) => {
-                    let fields: Vec<_> = columns.clone().map(|column| field_of.get(column).copied()).collect();
-                    fields.iter().flatten().for_each(|&field| uses[field].1 = true);
-                    let span = fields.first().copied().flatten().map(|first| first..first + fields.len());
-                    let is_span = |span: &Range<usize>| span.clone().map(Some).eq(fields.iter().copied());
-                    let span = span.filter(|span| heading.dialect.is_standard() && is_span(span));
-                    spelled.push(SpelledPlan { position, fields, span });
+                    let fields: Vec<_> = columns.clone().filter_map(|column| field_of.get(column).copied()).collect();
+                    fields.iter().for_each(|&field| uses[field].1 = true);
+                    let span = fields.first().map(|&first| first..first + columns.len());
+                    let span = span.filter(|it| heading.dialect.is_standard() && it.clone().eq(fields.iter().copied()));
+                    spelled.push(SpelledPlan { position, has_name: columns.contains(&file_columns), fields, span });
                 }
             }
         }

@@ -1,17 +1,18 @@
-//! Reads values that are already spelled as xfm writes them, eight bytes at a time.
+//! Reads the usual spellings of values eight bytes at a time.
 //!
-//! Each function gives `None` for any other field, valid or not, which then goes to the
-//! [`FieldReader`](crate::formats::field::FieldReader). So a field that is read here can also be copied as it stands.
-//! `text` is padded, and `field` is not empty.
-
-use std::ops::Range;
+//! Each function gives `None` for any other field, valid or not, which then goes to the [`FieldReader`]. All but
+//! [`Number::loosely`] take only the standard spelling, so a field that they read can also be copied as it stands.
 
 use crate::formats::field::FieldReader;
 use crate::value::calendar::{Date, Time, Timestamp};
 use crate::value::decimal::power_of_ten;
 use crate::value::{DecimalType, Fraction, Precision, Type, iso};
 
+/// A field and whatever follows it. One check that it lies in the text covers every load.
+pub type Window = [u8; 48];
+
 const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+const MAX_DIGITS: usize = 19;
 
 /// The quick way to read a column.
 #[derive(Clone, Copy, Debug)]
@@ -22,41 +23,36 @@ pub enum Quick {
         least: usize,
         most: usize,
     },
-    Integer(Limits),
-    Decimal(Limits, Point),
+    Number(Number),
     Date,
     Time(Fraction),
     Timestamp(Fraction),
 }
 
+/// An integer or a decimal, as far as 64 bits hold it.
 #[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    least: i64,
-    most: i64,
-}
-
-/// Where a decimal's point stands.
-#[derive(Clone, Copy, Debug)]
-pub struct Point {
-    scale: usize,
-    unit: u64,
+pub struct Number {
+    /// The largest magnitude of a positive value, and of a negative one.
+    most: [u64; 2],
+    pub scale: usize,
+    pub mark: u8,
 }
 
 impl Quick {
     pub fn new(reader: &FieldReader) -> Self {
         let ty = reader.column.ty;
-        let narrow = |value: i128| value.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
-        let (least, most) = ty.range().unwrap_or_default();
-        let limits = Limits { least: narrow(least), most: narrow(most) };
         match ty {
             Type::VarChar(most) => Self::Text { least: 0, most: most.map_or(usize::MAX, |most| most as usize) },
             Type::Char(length) => Self::Text { least: length as usize, most: length as usize },
-            Type::Int(_) | Type::Decimal(DecimalType { scale: 0, .. }) => Self::Integer(limits),
-            _ if !reader.reads_standard_spelling() => Self::None,
-            Type::Decimal(DecimalType {
-                precision: Precision::Declared(_) | Precision::Wide,
-                scale: scale @ 1..=18,
-            }) => Self::Decimal(limits, Point { scale: scale.into(), unit: power_of_ten(scale) as u64 }),
+            // The NULL text might pass for a value.
+            _ if reader.null_text().is_some_and(|null| null.contains(|it: char| it.is_ascii_digit())) => Self::None,
+            _ if reader.has_format() => Self::None,
+            Type::Int(_)
+            | Type::Decimal(DecimalType { precision: Precision::Declared(_) | Precision::Wide, scale: ..=18 }) => {
+                let (least, most) = ty.range().unwrap_or_default();
+                let most = [most, -least].map(|magnitude| magnitude.min(i64::MAX.into()) as u64);
+                Self::Number(Number { most, scale: ty.scale().unwrap_or(0).into(), mark: reader.decimal_mark() })
+            }
             Type::Date => Self::Date,
             Type::Time(fraction) => Self::Time(fraction),
             Type::Timestamp(fraction) => Self::Timestamp(fraction),
@@ -65,109 +61,103 @@ impl Quick {
     }
 }
 
-#[inline(always)]
-fn word_at(text: &[u8], start: usize) -> Option<u64> {
-    Some(u64::from_le_bytes(*text.get(start..start.wrapping_add(8))?.first_chunk()?))
-}
+impl Number {
+    #[inline(always)]
+    pub fn integer(&self, field: &Window, len: usize) -> Option<i64> {
+        let sign = usize::from(field[0] == b'-');
+        self.signed(field, sign, len - sign, digits(field, sign, len - sign)?)
+    }
 
-/// Whether no byte is above nine.
-#[inline(always)]
-fn are_digits(word: u64) -> bool {
-    (word.wrapping_add(u64::from_le_bytes([0x76; 8])) | word) & u64::from_le_bytes([0x80; 8]) == 0
-}
-
-/// The number that eight digits make, the first in the lowest byte.
-#[inline(always)]
-fn combine(digits: u64) -> Option<u64> {
-    let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00FF_00FF_00FF_00FF;
-    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_FFFF_0000_FFFF;
-    are_digits(digits).then_some(fours.wrapping_mul(10_000 << 32 | 1) >> 32)
-}
-
-/// The number in 1 to 19 digits.
-#[inline(always)]
-fn digits(text: &[u8], start: usize, len: usize) -> Option<u64> {
-    let head = (len.wrapping_sub(1) & 7) + 1;
-    let mut value = combine((word_at(text, start)? ^ ZEROS) << (64 - 8 * head))?;
-    if len != head {
-        if !(9..=19).contains(&len) {
+    /// For a column whose mark is a point.
+    #[inline(always)]
+    pub fn decimal(&self, field: &Window, len: usize) -> Option<i64> {
+        let (sign, scale) = (usize::from(field[0] == b'-'), self.scale);
+        let point = len.wrapping_sub(scale + 1);
+        if *field.get(point)? != b'.' || point <= sign {
             return None;
         }
-        value = value * 100_000_000 + combine(word_at(text, start + head)? ^ ZEROS)?;
-        if len > 16 {
-            value = value * 100_000_000 + combine(word_at(text, start + head + 8)? ^ ZEROS)?;
-        }
+        let magnitude = if len - sign <= 8 {
+            let word = digit_values(field, sign)? << (64 - 8 * (len - sign));
+            let fraction = u64::MAX.wrapping_shl(scale.wrapping_mul(8).wrapping_neg() as u32);
+            combine(word & fraction | word << 8 & !fraction)?
+        } else {
+            self.scaled(digits(field, sign, point - sign)?, digits(field, point + 1, scale)?, scale)?
+        };
+        self.signed(field, sign, point - sign, magnitude)
     }
-    Some(value)
+
+    /// Allows a space or a plus in the sign's place, leading zeros, the column's own mark, and too few decimals.
+    #[inline]
+    pub fn loosely(&self, field: &Window, len: usize) -> Option<i64> {
+        let (negative, sign) = (field[0] == b'-', usize::from(matches!(field[0], b'-' | b'+' | b' ')));
+        let point = field.get(..len)?.iter().position(|&byte| byte == self.mark).unwrap_or(len);
+        let decimals = len.saturating_sub(point + 1);
+        let fraction = if decimals == 0 { 0 } else { digits(field, point + 1, decimals)? };
+        let magnitude = self.scaled(digits(field, sign, point.checked_sub(sign)?)?, fraction, decimals)?;
+        let value = i64::try_from(magnitude).ok().filter(|_| magnitude <= self.most[usize::from(negative)])?;
+        Some(if negative { -value } else { value })
+    }
+
+    #[inline(always)]
+    fn scaled(&self, whole: u64, fraction: u64, decimals: usize) -> Option<u64> {
+        let unit = |exponent: usize| power_of_ten(exponent as u8) as u64;
+        let fraction = fraction.checked_mul(unit(self.scale.checked_sub(decimals)?))?;
+        whole.checked_mul(unit(self.scale))?.checked_add(fraction)
+    }
+
+    /// Refuses a leading zero, `-0`, and what is out of range.
+    #[inline(always)]
+    fn signed(&self, field: &Window, sign: usize, whole_digits: usize, magnitude: u64) -> Option<i64> {
+        let leading_zero = (field[sign] == b'0') & (whole_digits > 1);
+        let value = (magnitude as i64 ^ -(sign as i64)).wrapping_add(sign as i64);
+        (!leading_zero & (magnitude >= sign as u64) & (magnitude <= self.most[sign])).then_some(value)
+    }
 }
 
-/// Reads a sign, then has `magnitude` read the rest, of which the last `fraction_len` bytes are not the whole part.
+/// Eight bytes, in which each digit has become its value.
 #[inline(always)]
-fn signed(
-    text: &[u8],
-    field: Range<usize>,
-    limits: Limits,
-    fraction_len: usize,
-    magnitude: impl Fn(usize, usize) -> Option<u64>,
-) -> Option<i64> {
-    let negative = *text.get(field.start)? == b'-';
-    let start = field.start + usize::from(negative);
-    let len = field.end - start;
-    let magnitude = magnitude(start, len)? as i64;
-    let value = if negative { magnitude.wrapping_neg() } else { magnitude };
-    let leading_zero = (*text.get(start)? == b'0') & (len > fraction_len + 1);
-    (!leading_zero & (magnitude >= i64::from(negative)) & (limits.least <= value) & (value <= limits.most))
-        .then_some(value)
+fn digit_values(field: &Window, start: usize) -> Option<u64> {
+    Some(u64::from_le_bytes(*field.get(start..)?.first_chunk()?) ^ ZEROS)
 }
 
+/// The number that eight values make, the first in the lowest byte, if none is above nine.
 #[inline(always)]
-pub fn integer(text: &[u8], field: Range<usize>, limits: Limits) -> Option<i64> {
-    signed(
-        text,
-        field,
-        limits,
-        0,
-        #[inline(always)]
-        |start, len| digits(text, start, len),
-    )
-}
-
-#[inline(always)]
-pub fn decimal(text: &[u8], field: Range<usize>, limits: Limits, Point { scale, unit }: Point) -> Option<i64> {
-    signed(
-        text,
-        field,
-        limits,
-        scale + 1,
-        #[inline(always)]
-        |start, len| {
-            let whole_len =
-                len.checked_sub(scale + 1).filter(|&whole| whole > 0 && text.get(start + whole) == Some(&b'.'))?;
-            if len <= 8 {
-                let word = (word_at(text, start)? ^ ZEROS) << (64 - 8 * len);
-                let fraction = u64::MAX << (64 - 8 * scale);
-                return combine(word & fraction | word << 8 & !fraction);
-            }
-            let fraction = digits(text, start + whole_len + 1, scale)?;
-            digits(text, start, whole_len)?.checked_mul(unit)?.checked_add(fraction)
-        },
-    )
+fn combine(values: u64) -> Option<u64> {
+    let pairs = values.wrapping_mul(10 << 8 | 1) >> 8 & 0x00FF_00FF_00FF_00FF;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_FFFF_0000_FFFF;
+    let above_nine = (values.wrapping_add(u64::from_le_bytes([0x76; 8])) | values) & u64::from_le_bytes([0x80; 8]);
+    (above_nine == 0).then_some(fours.wrapping_mul(10_000 << 32 | 1) >> 32)
 }
 
 #[inline(always)]
-pub fn date(text: &[u8], field: Range<usize>) -> Option<i64> {
-    iso::parse_date(text.get(field)?).map(Date::days)
+fn digits(field: &Window, start: usize, len: usize) -> Option<u64> {
+    let leading = |count: usize| combine(digit_values(field, start)? << (64 - 8 * count));
+    let then_eight = |value: u64, at: usize| Some(value * 100_000_000 + combine(digit_values(field, start + at)?)?);
+    if len.wrapping_sub(1) < 8 {
+        return leading(len);
+    }
+    match len {
+        9..=16 => then_eight(leading(len - 8)?, len - 8),
+        17..=MAX_DIGITS => then_eight(then_eight(leading(len - 16)?, len - 16)?, len - 8),
+        _ => None,
+    }
 }
 
 #[inline(always)]
-pub fn time(text: &[u8], field: Range<usize>, fraction: Fraction) -> Option<i64> {
-    let len = if fraction == Fraction::Micros { 15 } else { 8 };
-    iso::parse_time(text.get(field).filter(|field| field.len() == len)?).map(Time::micros)
+pub fn date(field: &Window, len: usize) -> Option<i64> {
+    iso::parse_date(&field[..10]).filter(|_| len == 10).map(Date::days)
 }
 
 #[inline(always)]
-pub fn timestamp(text: &[u8], field: Range<usize>, fraction: Fraction) -> Option<i64> {
-    let (date, [b' ', rest @ ..]) = text.get(field)?.split_at_checked(10)? else { return None };
-    let time = Time::from_micros(time(rest, 0..rest.len(), fraction)?)?;
-    Some(Timestamp::new(iso::parse_date(date)?, time).micros())
+pub fn time(field: &[u8], len: usize, fraction: Fraction) -> Option<i64> {
+    match (fraction, len) {
+        (Fraction::Micros, 15) | (Fraction::None, 8) => iso::parse_time(field.get(..len)?).map(Time::micros),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+pub fn timestamp(field: &Window, len: usize, fraction: Fraction) -> Option<i64> {
+    let time = Time::from_micros(time(&field[11..], len.wrapping_sub(11), fraction).filter(|_| field[10] == b' ')?)?;
+    Some(Timestamp::new(iso::parse_date(&field[..10])?, time).micros())
 }

@@ -225,9 +225,9 @@ fn decode<'a>(
     let Cutter { buffer, index, .. } = cutter;
     decoder.decode(Records { plan, index, text: &buffer[cut.start..], first_line: cut.first_line });
     // The padding lets a writer load a fixed number of bytes from any field.
-    let (made_start, made_end) = (cut.start + index.bytes, cut.start + index.bytes + decoder.made.len());
+    let (made_start, made_end) = (cut.start + index.bytes, cut.start + index.bytes + decoder.made.len);
     make_room(buffer, made_end);
-    buffer[made_start..made_end].copy_from_slice(&decoder.made);
+    buffer[made_start..made_end].copy_from_slice(decoder.made.written());
     buffer[made_end..][..PADDING].fill(b' ');
     let text = &buffer[cut.start..made_end + PADDING];
     match simdutf8::basic::from_utf8(text) {

@@ -3,7 +3,7 @@
 use super::dialect::Dialect;
 use super::encoding::Charset;
 use super::index::is_line_end;
-use super::quoting::write_quoted;
+use super::pen::Pen;
 use crate::flow::Failure;
 use crate::formats::field::{FieldWriter, vet_formats};
 use crate::options::Options;
@@ -50,7 +50,7 @@ impl Style {
     }
 
     /// Appends the field of one column, whose text is in `text`. A field that is `bare` gets no quotes that it can do without.
-    pub fn write(&self, out: &mut Vec<u8>, column: usize, text: &str, bare: bool) -> Result<(), Failure> {
+    pub fn write(&self, pen: &mut Pen<'_>, column: usize, text: &str, bare: bool) -> Result<(), Failure> {
         let name = &self.columns[column].column.name;
         let refuse =
             |why: &str, help: &str| Err(Failure::new(format!("{} {why}", quoted(text))).in_column(name).help(help));
@@ -66,21 +66,21 @@ impl Style {
                 return refuse("has a line end, which a fixed-width record cannot hold", "replace it with `Convert`");
             }
             let before = if self.columns[column].column.ty.is_number() { padding } else { 0 };
-            out.resize(out.len() + before, b' ');
-            out.extend_from_slice(text.as_bytes());
-            out.resize(out.len() + padding - before, b' ');
+            pen.repeat(b' ', before);
+            pen.put_bytes(text.as_bytes());
+            pen.repeat(b' ', padding - before);
             return Ok(());
         }
         let would_split = has_line_end || self.runs_into_delimiter(text);
         match self.dialect.quote {
             Some(quote) if would_split || self.quote_all && !bare || text.as_bytes().contains(&quote) => {
-                write_quoted(out, text.as_bytes(), quote);
+                pen.quoted(text.as_bytes(), quote);
             }
             None if would_split => {
                 let help = "give the target a `quote`, or replace the character with `Convert`";
                 return refuse("holds the delimiter or a line end, and the target has no quotes to protect it", help);
             }
-            _ => out.extend_from_slice(text.as_bytes()),
+            _ => pen.put_bytes(text.as_bytes()),
         }
         Ok(())
     }

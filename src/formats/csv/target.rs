@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 
 use super::encoding::TextReader;
 use super::index::is_line_end;
-use super::quoting::{write_field, write_raw};
+use super::pen::{Page, Pen};
 use super::style::Style;
 use super::top::Top;
 use crate::flow::{End, Failure, Outlet, Step, Stop, Ticket, Turn, Worker};
@@ -12,8 +12,9 @@ use crate::formats::bytes::ByteReader;
 use crate::formats::header::fold;
 use crate::formats::{OutputFile, Outputs, TargetSpec};
 use crate::rows::{Block, Layout, Origin, Slot};
+use crate::value::calendar::Date;
 use crate::value::spell::{self, Ascii};
-use crate::value::{Cell, DecimalType, Precision, Type, number, quoted};
+use crate::value::{Cell, Column, DecimalType, Precision, Type, iso, number, quoted};
 
 pub fn open(
     outputs: &mut Outputs,
@@ -23,17 +24,17 @@ pub fn open(
 ) -> Result<Box<dyn Step>, Failure> {
     let style = Style::new(spec.options, spec.columns)?;
     let file = outputs.create(spec.link, spec.location, spec.options.flag("append") == Some(true))?;
-    let mut start = Vec::new();
-    if style.charset.wants_mark && !file.continues() {
-        start.extend_from_slice("\u{FEFF}".as_bytes());
-    }
-    let header = if spec.options.flag("header") == Some(false) { None } else { Some(header(&style)?) };
-    if !file.continues() {
-        start.extend(header.into_iter().flatten());
-    } else if !check_continued(spec, &style, header)? {
-        start.extend_from_slice(style.line_end);
-    }
-    encode(&style, &mut start, 0, &mut String::new())?;
+    let has_header = spec.options.flag("header") != Some(false);
+    let mut start = Page::default();
+    start.append(|pen| {
+        if !file.continues() {
+            pen.put(if style.charset.wants_mark { "\u{FEFF}" } else { "" });
+            has_header.then(|| write_header(pen, &style)).transpose()?;
+        } else if !check_continued(spec, &style, has_header)? {
+            pen.put_bytes(style.line_end);
+        }
+        encode(pen, &style, 0, &mut Vec::new())
+    })?;
 
     let (simple_delimiter, mut column) = (style.simple_delimiter(), 0);
     let piece = |&position: &usize| {
@@ -47,6 +48,7 @@ pub fn open(
             (_, Type::Decimal(DecimalType { precision: Precision::Declared(_) | Precision::Wide, scale })) => {
                 Form::Decimal { scale }
             }
+            (_, Type::Date) => Form::Date,
             (_, ty) => Form::Other(ty),
         };
         (position, form)
@@ -55,30 +57,29 @@ pub fn open(
     Ok(Box::new(CsvTarget { style, pieces, sink: Turn::new(Sink { file, start }) }))
 }
 
-fn header(style: &Style) -> Result<Vec<u8>, Failure> {
-    let mut line = Vec::new();
+fn write_header(pen: &mut Pen<'_>, style: &Style) -> Result<(), Failure> {
     for (index, writer) in style.columns.iter().enumerate() {
-        line.extend(style.dialect.delimiter.bytes().filter(|_| index > 0));
+        pen.put(if index > 0 { &style.dialect.delimiter } else { "" });
         let apostrophe = style.needs_apostrophe(&writer.column.name).then_some('\'');
         let width = style.dialect.widths.get(index).copied().unwrap_or(usize::MAX);
         let name: String = apostrophe.into_iter().chain(writer.column.name.chars()).take(width).collect();
-        style.write(&mut line, index, &name, false)?;
+        style.write(pen, index, &name, false)?;
     }
-    line.extend_from_slice(style.line_end);
-    Ok(line)
+    pen.put_bytes(style.line_end);
+    Ok(())
 }
 
 /// Checks that a file which is being appended to has this header and encoding, and tells whether its last line is ended.
-fn check_continued(spec: &TargetSpec<'_>, style: &Style, header: Option<Vec<u8>>) -> Result<bool, Failure> {
+fn check_continued(spec: &TargetSpec<'_>, style: &Style, has_header: bool) -> Result<bool, Failure> {
     let path = spec.location.path();
     let refuse = |why: String| Err(Failure::cannot(format_args!("append to {}", path.display()), why));
     let mut top = Top::new(ByteReader::open(Some(&path))?, style.charset, 0)?;
     if top.reader.charset.name() != style.charset.name() {
         return refuse(format!("it is in {}, so `encoding` must be too", top.reader.charset.name()));
     }
-    if header.is_some() {
+    if has_header {
         let first = top.lines(&style.dialect, 1)?.pop().map_or(Vec::new(), |line| line.fields);
-        let names = |(field, (column, _)): (&String, &(crate::value::Column, _))| {
+        let names = |(field, (column, _)): (&String, &(Column, _))| {
             let (field, name) = (fold(field), fold(&column.name));
             field == name || style.dialect.is_fixed_width() && name.starts_with(&field)
         };
@@ -108,6 +109,7 @@ enum Form {
     Text,
     Integer,
     Decimal { scale: u8 },
+    Date,
     Other(Type),
     Styled { column: usize },
 }
@@ -115,29 +117,33 @@ enum Form {
 struct Sink {
     file: OutputFile,
     /// What precedes the first row, until it is written.
-    start: Vec<u8>,
+    start: Page,
 }
 
 impl Step for CsvTarget {
     fn worker(&self) -> Box<dyn Worker + '_> {
-        Box::new(CsvWorker { target: self, bytes: Vec::new(), scratch: String::new() })
+        Box::new(CsvWorker { target: self, page: Page::default(), scratch: Scratch::default() })
     }
 }
 
 struct CsvWorker<'a> {
     target: &'a CsvTarget,
-    bytes: Vec<u8>,
-    scratch: String,
+    page: Page,
+    scratch: Scratch,
+}
+
+#[derive(Default)]
+struct Scratch {
+    text: String,
+    encoded: Vec<u8>,
 }
 
 impl Worker for CsvWorker<'_> {
     fn push(&mut self, ticket: Ticket, block: Block<'_>, out: &mut Outlet<'_>) -> Result<(), Stop> {
-        self.bytes.clear();
-        for row in block.rows() {
-            self.write_row(block, row).map_err(|failure| failure.at(Origin::of(row[0])))?;
-        }
+        self.page.len = 0;
+        self.page.append(|pen| self.target.write_rows(pen, block, &mut self.scratch))?;
         let mut sink = self.target.sink.take(ticket, out.flow())?;
-        let result = sink.write(&self.bytes, ticket.end == End::Input);
+        let result = sink.write(self.page.written(), ticket.end == End::Input);
         if result.is_err() {
             sink.withhold();
         }
@@ -150,7 +156,7 @@ impl Sink {
     fn write(&mut self, bytes: &[u8], is_last: bool) -> Result<(), Failure> {
         if !bytes.is_empty() || is_last {
             let start = std::mem::take(&mut self.start);
-            [&start, bytes]
+            [start.written(), bytes]
                 .iter()
                 .try_for_each(|it| self.file.write_all(it))
                 .map_err(|error| self.file.failure(error))?;
@@ -159,45 +165,71 @@ impl Sink {
     }
 }
 
-impl CsvWorker<'_> {
+impl CsvTarget {
     #[inline(always)]
-    fn write_row(&mut self, block: Block<'_>, row: &[Cell]) -> Result<(), Failure> {
-        let CsvTarget { style, pieces, .. } = self.target;
-        let (out, delimiter) = (&mut self.bytes, style.dialect.delimiter.as_bytes());
-        let (start, lead) = (out.len(), delimiter.first().copied().unwrap_or(0));
-        for &(position, form) in pieces {
-            let cell = row[position];
-            match form {
-                Form::Styled { column } => {
-                    write_styled(out, style, column, cell, block, &mut self.scratch)?;
-                    out.extend_from_slice(delimiter);
-                    continue;
+    fn write_rows(&self, pen: &mut Pen<'_>, block: Block<'_>, scratch: &mut Scratch) -> Result<(), Failure> {
+        let (style, delimiter) = (&self.style, self.style.dialect.delimiter.as_bytes());
+        let (lead, is_utf8) = (delimiter.first().copied().unwrap_or(0), style.charset.is_utf8());
+        let (line_end, line_end_len) = ([style.line_end[0], b'\n'], style.line_end.len());
+        let bare_delimiters = style.columns.len() * delimiter.len();
+        for row in block.rows() {
+            let (start, at_row) = (pen.at, |failure: Failure| failure.at(Origin::of(row[0])));
+            for &(position, form) in &self.pieces {
+                let cell = row[position];
+                match form {
+                    Form::Text => pen.field(block.buffer_of(cell).as_bytes(), cell.text().range(), lead),
+                    Form::Spelled { commas } if cell.is_null() => pen.aside(|pen| pen.repeat(b',', commas)),
+                    Form::Spelled { .. } => pen.copy(block.buffer_of(cell).as_bytes(), cell.text().range()),
+                    Form::Integer if number::write_short_decimal(pen, cell.exact(), 0) => {}
+                    Form::Decimal { scale } if number::write_short_decimal(pen, cell.exact(), scale) => {}
+                    Form::Date if let Some(date) = cell.small().and_then(Date::from_days) => iso::write_date(pen, date),
+                    Form::Styled { column } => {
+                        pen.aside(|pen| write_styled(pen, style, column, cell, block, &mut scratch.text))
+                            .map_err(at_row)?;
+                        continue;
+                    }
+                    _ if cell.is_null() => {}
+                    _ => pen.aside(|pen| write_standard(pen, form, cell)),
                 }
-                Form::Spelled { commas } if cell.is_null() => out.resize(out.len() + commas, b','),
-                Form::Spelled { .. } => write_raw(out, block.buffer_of(cell).as_bytes(), cell.text().range()),
-                Form::Text => write_field(out, block.buffer_of(cell).as_bytes(), cell.text().range(), lead),
-                _ if cell.is_null() => {}
-                Form::Integer => number::write_int(out, cell.exact()),
-                Form::Decimal { scale } => number::write_decimal(out, cell.exact(), scale),
-                Form::Other(ty) => spell::write(out, ty, cell),
+                pen.put_byte(lead);
             }
-            out.put_byte(lead);
+            if pen.at - start == bare_delimiters {
+                pen.aside(|pen| write_empty_row(pen, style, start));
+            }
+            pen.at = start.max(pen.at.saturating_sub(delimiter.len()));
+            pen.put_prefix(line_end, line_end_len);
+            if !is_utf8 {
+                pen.aside(|pen| encode(pen, style, start, &mut scratch.encoded)).map_err(at_row)?;
+            }
         }
-        // A line of bare delimiters would be read as a blank one.
-        if out.len() - start == style.columns.len() * delimiter.len()
-            && let Some(quote) = style.dialect.quote
-        {
-            out.splice(start..start, [quote; 2]);
-        }
-        out.truncate(start.max(out.len().saturating_sub(delimiter.len())));
-        out.put_prefix([style.line_end[0], b'\n'], style.line_end.len());
-        if style.charset.is_utf8() { Ok(()) } else { encode(style, out, start, &mut self.scratch) }
+        Ok(())
+    }
+}
+
+#[inline(never)]
+fn write_standard(pen: &mut Pen<'_>, form: Form, cell: Cell) {
+    let ty = match form {
+        Form::Decimal { scale } => Type::wide_decimal(scale),
+        Form::Date => Type::Date,
+        Form::Other(ty) => ty,
+        _ => Type::BIGINT,
+    };
+    spell::write(pen, ty, cell);
+}
+
+/// Writes a row of bare delimiters again with its first field quoted, since it would be read as a blank line.
+#[cold]
+fn write_empty_row(pen: &mut Pen<'_>, style: &Style, start: usize) {
+    if let Some(quote) = style.dialect.quote {
+        pen.at = start;
+        pen.repeat(quote, 2);
+        style.columns.iter().for_each(|_| pen.put(&style.dialect.delimiter));
     }
 }
 
 #[inline(never)]
 fn write_styled(
-    out: &mut Vec<u8>,
+    pen: &mut Pen<'_>,
     style: &Style,
     column: usize,
     cell: Cell,
@@ -217,19 +249,22 @@ fn write_styled(
     } else {
         block.text(cell)
     };
-    style.write(out, column, text, cell.is_null())
+    style.write(pen, column, text, cell.is_null())?;
+    pen.put(&style.dialect.delimiter);
+    Ok(())
 }
 
 /// Turns the UTF-8 from `start` on into the target's character set.
 #[inline(never)]
-fn encode(style: &Style, out: &mut Vec<u8>, start: usize, scratch: &mut String) -> Result<(), Failure> {
-    scratch.clear();
-    scratch
-        .push_str(simdutf8::basic::from_utf8(&out[start..]).map_err(|error| Failure::cannot("encode a row", error))?);
-    out.truncate(start);
-    style.charset.encode(scratch, out).map_err(|character| {
+fn encode(pen: &mut Pen<'_>, style: &Style, start: usize, encoded: &mut Vec<u8>) -> Result<(), Failure> {
+    let text = str::from_utf8(pen.since(start)).map_err(|error| Failure::cannot("encode a row", error))?;
+    encoded.clear();
+    style.charset.encode(text, encoded).map_err(|character| {
         let (code, charset) = (u32::from(character), style.charset.name());
         Failure::new(format!("{charset} has no {} (U+{code:04X})", quoted(&character.to_string())))
             .help("choose an `encoding` that has it, or replace it with `Convert`")
-    })
+    })?;
+    pen.at = start;
+    pen.put_bytes(encoded);
+    Ok(())
 }

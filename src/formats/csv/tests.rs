@@ -178,13 +178,17 @@ proptest! {
         let times = [Type::Date, Type::Time(Fraction::None), Type::Timestamp(Fraction::None), Type::Timestamp(Fraction::Micros)];
         for ty in whole.into_iter().chain(times).chain([Type::decimal(5, 2), Type::decimal(38, 9), Type::decimal(12, 3)]) {
             let reader = FieldReader::new(&Column::new("a", ty), &Options::default(), &Options::default()).unwrap();
-            let field = 0..text.len();
+            let (field, len) = (padded.first_chunk().unwrap(), text.len());
             let quickly = match Quick::new(&reader) {
-                Quick::Integer(limits) => quick::integer(&padded, field, limits),
-                Quick::Decimal(limits, point) => quick::decimal(&padded, field, limits, point),
-                Quick::Date => quick::date(&padded, field),
-                Quick::Time(fraction) => quick::time(&padded, field, fraction),
-                Quick::Timestamp(fraction) => quick::timestamp(&padded, field, fraction),
+                Quick::Number(form) => {
+                    if let Some(value) = form.loosely(field, len) {
+                        prop_assert_eq!(reader.read(&text, &mut String::new()), Ok(Field::Cell(Cell::from_int(value))));
+                    }
+                    if form.scale == 0 { form.integer(field, len) } else { form.decimal(field, len) }
+                }
+                Quick::Date => quick::date(field, len),
+                Quick::Time(fraction) => quick::time(field, len, fraction),
+                Quick::Timestamp(fraction) => quick::timestamp(field, len, fraction),
                 Quick::None | Quick::Text { .. } => unreachable!(),
             };
             let standard = match reader.read(&text, &mut String::new()) {

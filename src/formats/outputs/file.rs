@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use super::staged::Draft;
 use crate::flow::Failure;
 
-/// A compressor is fed pieces of one size, since its output may depend on how its input was cut.
-const COMPRESSED_PIECE_BYTES: usize = 128 << 10;
+/// Files get their bytes in pieces of this size. The page cache takes whole, aligned pieces in half the time, and a
+/// compressor's output may depend on how its input was cut.
+const PIECE_BYTES: usize = 128 << 10;
 
 pub enum Destination {
     Staged(Arc<Draft>),
@@ -20,7 +21,7 @@ pub enum Destination {
     Closed,
 }
 
-/// It has no buffer: write large pieces. A file that is not [finished](Self::finish) cannot be committed.
+/// A stream has no buffer: write large pieces. A file that is not [finished](Self::finish) cannot be committed.
 pub struct OutputFile {
     name: String,
     kept_bytes: u64,
@@ -69,28 +70,28 @@ impl OutputFile {
 
     pub fn finish(&mut self) -> Result<(), Failure> {
         let finished = match &mut self.encoder {
-            Encoder::Plain(destination) => destination.flush(),
+            Encoder::Plain(destination) => destination.write_all(&self.piece).and_then(|()| destination.flush()),
             Encoder::Gzip(encoder) => encoder.write_all(&self.piece).and_then(|()| encoder.try_finish()),
             Encoder::Zstd(encoder) => encoder.write_all(&self.piece).and_then(|()| encoder.do_finish()),
         };
         finished.map_err(|error| self.failure(error))?;
-        self.draft.iter().for_each(|draft| draft.complete.store(true, SeqCst));
-        Ok(())
+        self.draft.iter().try_for_each(|draft| draft.finish()).map_err(|error| self.failure(error))
     }
 }
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let compressor: &mut dyn Write = match &mut self.encoder {
-            Encoder::Plain(destination) => return destination.write(bytes),
+        let next: &mut dyn Write = match &mut self.encoder {
+            Encoder::Plain(file @ Destination::Staged(_)) => file,
+            Encoder::Plain(stream) => return stream.write(bytes),
             Encoder::Gzip(encoder) => encoder,
             Encoder::Zstd(encoder) => encoder,
         };
-        if self.piece.len() == COMPRESSED_PIECE_BYTES {
-            compressor.write_all(&self.piece)?;
+        if self.piece.len() == PIECE_BYTES {
+            next.write_all(&self.piece)?;
             self.piece.clear();
         }
-        self.piece.write(&bytes[..bytes.len().min(COMPRESSED_PIECE_BYTES - self.piece.len())])
+        self.piece.write(&bytes[..bytes.len().min(PIECE_BYTES - self.piece.len())])
     }
 
     /// Only [`finish`](Self::finish) has anything to flush.
@@ -116,7 +117,7 @@ impl Destination {
 impl Write for Destination {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
-            Self::Staged(draft) => (&draft.file).write(bytes),
+            Self::Staged(draft) => draft.write(bytes),
             Self::Stream(stream) => stream.write(bytes),
             Self::Standard(_) => self.excuse_closing(io::stdout().write(bytes), bytes.len()),
             Self::Closed => Ok(bytes.len()),

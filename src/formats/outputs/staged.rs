@@ -3,10 +3,10 @@
 //! On Linux it has no name until the commit, so that not even a kill leaves it behind.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
 use tempfile::{NamedTempFile, TempPath};
 
@@ -15,8 +15,37 @@ use crate::flow::Failure;
 
 /// What a writer and the commit share.
 pub struct Draft {
-    pub file: File,
-    pub complete: AtomicBool,
+    file: File,
+    complete: AtomicBool,
+    written: AtomicU64,
+    /// How far room has been set aside on the disk, or [`NO_RESERVING`].
+    reserved: AtomicU64,
+}
+
+const NO_RESERVING: u64 = u64::MAX;
+/// A file gets room set aside, this much at a time, once it is this large.
+const RESERVED_BYTES: u64 = 4 << 20;
+
+impl Draft {
+    pub fn write(&self, bytes: &[u8]) -> io::Result<usize> {
+        let start = self.written.load(SeqCst);
+        if start >= self.reserved.load(SeqCst) {
+            platform::reserve(&self.file, start, RESERVED_BYTES);
+            self.reserved.store(start + RESERVED_BYTES, SeqCst);
+        }
+        let written = (&self.file).write(bytes)?;
+        self.written.store(start + written as u64, SeqCst);
+        Ok(written)
+    }
+
+    pub fn finish(&self) -> io::Result<()> {
+        if (RESERVED_BYTES + 1..NO_RESERVING).contains(&self.reserved.load(SeqCst)) {
+            // This gives back the room that was not needed.
+            self.file.set_len(self.written.load(SeqCst))?;
+        }
+        self.complete.store(true, SeqCst);
+        Ok(())
+    }
 }
 
 pub struct StagedFile {
@@ -38,7 +67,7 @@ impl StagedFile {
     pub fn new(name: String, target: PathBuf, existing: Option<Metadata>, append: bool) -> io::Result<Self> {
         // A rename would replace a read-only file, which its owner means to keep.
         let old = existing.as_ref().map(|_| File::options().read(append).write(true).open(&target)).transpose()?;
-        let (mut file, temporary) = match anonymous::create(&target) {
+        let (mut file, temporary) = match platform::create_unnamed(&target) {
             Some(file) => (file, None),
             None => {
                 let (file, path) = Leftover::create(|| Ok(beside(&target, |path| File::create_new(path))?.keep()?))?;
@@ -51,7 +80,9 @@ impl StagedFile {
         if let Some(mut old) = old.filter(|_| append) {
             io::copy(&mut old, &mut file)?;
         }
-        let draft = Arc::new(Draft { file, complete: AtomicBool::new(false) });
+        // Ext4 writes a file out before it replaces another, but not if its room was set aside.
+        let reserved = AtomicU64::new(if existing.is_some() { NO_RESERVING } else { RESERVED_BYTES });
+        let draft = Arc::new(Draft { file, complete: AtomicBool::new(false), written: AtomicU64::new(0), reserved });
         Ok(Self { name, target, draft, temporary, appended_to: append.then_some(existing) })
     }
 
@@ -71,7 +102,7 @@ impl StagedFile {
             return Err(self.cannot("another program changed it while this job was appending to it"));
         }
         if self.temporary.is_none() {
-            let link = || Ok(beside(&self.target, |path| anonymous::link(&self.draft.file, path))?.keep()?);
+            let link = || Ok(beside(&self.target, |path| platform::link(&self.draft.file, path))?.keep()?);
             self.temporary = Some(Leftover::create(link).map_err(|error| self.cannot(error))?.1);
         }
         Ok(())
@@ -137,15 +168,15 @@ fn copy_access(old: &Metadata, new: &File) -> io::Result<()> {
 }
 
 #[cfg(target_os = "linux")]
-mod anonymous {
+mod platform {
     use std::fs::File;
     use std::os::fd::AsRawFd;
     use std::path::{Path, PathBuf};
 
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+    use rustix::fs::{AtFlags, CWD, FallocateFlags, Mode, OFlags};
 
     /// `None` where the file system has no such files, or /proc is not there to name them later.
-    pub fn create(target: &Path) -> Option<File> {
+    pub fn create_unnamed(target: &Path) -> Option<File> {
         let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
         let file = rustix::fs::open(target.parent()?, flags, Mode::from_raw_mode(0o666)).ok()?.into();
         descriptor_path(&file).exists().then_some(file)
@@ -155,19 +186,30 @@ mod anonymous {
         Ok(rustix::fs::linkat(CWD, descriptor_path(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
     }
 
+    /// Ext4 takes a quarter less time to write where it already has blocks. Others gain nothing, or stop compressing.
+    pub fn reserve(file: &File, start: u64, bytes: u64) {
+        const EXT4: rustix::fs::FsWord = 0xEF53;
+        if rustix::fs::fstatfs(file).is_ok_and(|system| system.f_type == EXT4) {
+            // A disk without this much room may still have enough.
+            let _ = rustix::fs::fallocate(file, FallocateFlags::KEEP_SIZE, start, bytes);
+        }
+    }
+
     fn descriptor_path(file: &File) -> PathBuf {
         format!("/proc/self/fd/{}", file.as_raw_fd()).into()
     }
 }
 
 #[cfg(not(target_os = "linux"))]
-mod anonymous {
+mod platform {
     use std::fs::File;
     use std::path::Path;
 
-    pub fn create(_: &Path) -> Option<File> {
+    pub fn create_unnamed(_: &Path) -> Option<File> {
         None
     }
+
+    pub fn reserve(_: &File, _: u64, _: u64) {}
 
     pub fn link(_: &File, _: &Path) -> std::io::Result<()> {
         Err(std::io::ErrorKind::Unsupported.into())
