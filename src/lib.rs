@@ -8,6 +8,7 @@ pub mod formats;
 pub mod functions;
 pub mod import;
 mod job;
+pub mod operations;
 pub mod options;
 mod report;
 pub mod rows;

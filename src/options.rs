@@ -12,6 +12,17 @@ pub enum Place {
     Transformer,
     Output,
     Sort,
+    Filter,
+    Funnel,
+    Distinct,
+    Head,
+    Generate,
+    Join,
+    Lookup,
+    Group,
+    Validate,
+    Profile,
+    Delta,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +31,8 @@ pub enum Kind {
     Flag,
     /// A whole number, not negative.
     Count,
+    /// Any whole number.
+    Integer,
     /// One of these words, in any letter case.
     Choice(&'static [&'static str]),
 }
@@ -42,6 +55,7 @@ const fn literal(name: &'static str, places: &'static [Place], kind: Kind, doc: 
     Declaration { name, places, kind, literal: true, doc }
 }
 
+const DELTA: &[Place] = &[Place::Delta];
 const FILES: &[Place] = &[Place::Source, Place::Target];
 const FILES_AND_COLUMNS: &[Place] = &[Place::Source, Place::Target, Place::SourceColumn, Place::TargetColumn];
 
@@ -126,6 +140,48 @@ pub const DECLARATIONS: &[Declaration] = &[
     ),
     // Tables
     // Other stages
+    literal("keep", &[Place::Distinct], Kind::Choice(&["first", "last"]), "Which row of each key is kept."),
+    option("skip", &[Place::Head], Kind::Count, "How many rows to pass over first."),
+    option("step", &[Place::Generate], Kind::Integer, "What is added each time; a negative step counts down."),
+    literal("column", &[Place::Generate], Kind::Text, "The name of the column."),
+    literal(
+        "type",
+        &[Place::Join],
+        Kind::Choice(&["inner", "left", "right", "full"]),
+        "Whose rows are kept without a match.",
+    ),
+    literal(
+        "missing",
+        &[Place::Lookup],
+        Kind::Choice(&["fail", "null", "drop"]),
+        "What happens to a row with no match.",
+    ),
+    literal(
+        "matches",
+        &[Place::Lookup],
+        Kind::Choice(&["one", "first", "last", "all"]),
+        "Which of several matches to take.",
+    ),
+    literal("reject", &[Place::Lookup], Kind::Text, "The link that takes the rows with no match."),
+    literal("keep_rows", &[Place::Group], Kind::Flag, "Keep every row, with its group's results."),
+    literal("reject", &[Place::Validate], Kind::Text, "The link that takes the rows that break a rule."),
+    option("top", &[Place::Profile], Kind::Count, "How many of the commonest values and patterns to list."),
+    literal("compare", DELTA, Kind::Text, "The columns whose change is an edit, with commas between them."),
+    literal("keep", DELTA, Kind::Text, "Which of copy, insert, edit and delete to give, with commas between them."),
+    literal("code_column", DELTA, Kind::Text, "The name of the column for the code."),
+    literal("copy_code", DELTA, Kind::Integer, "The code of an unchanged row."),
+    literal("insert_code", DELTA, Kind::Integer, "The code of a new row."),
+    literal("delete_code", DELTA, Kind::Integer, "The code of a row that has gone."),
+    literal("edit_code", DELTA, Kind::Integer, "The code of a changed row."),
+    literal("history", DELTA, Kind::Flag, "Give the next state of a type 2 dimension."),
+    literal("surrogate_key", DELTA, Kind::Text, "The dimension's column that numbers its versions."),
+    literal("valid_from", DELTA, Kind::Text, "The dimension's column for when a version began."),
+    literal("valid_to", DELTA, Kind::Text, "The dimension's column for when a version ended."),
+    literal("current_flag", DELTA, Kind::Text, "The dimension's column that marks the current versions."),
+    option("current_value", DELTA, Kind::Text, "The flag of a current version."),
+    option("expired_value", DELTA, Kind::Text, "The flag of a version that has ended."),
+    option("effective", DELTA, Kind::Text, "The date or timestamp of the changes."),
+    option("open_end", DELTA, Kind::Text, "The `valid_to` of a current version."),
 ];
 
 impl Declaration {
@@ -138,6 +194,13 @@ impl Declaration {
             Kind::Count => (
                 whole().filter(|_| value.ty().scale().is_none_or(|scale| scale == 0)),
                 "a whole number, not negative".to_owned(),
+            ),
+            Kind::Integer => (
+                value
+                    .convert(Type::BIGINT)
+                    .ok()
+                    .filter(|whole| !whole.is_null() && value.ty().scale().is_none_or(|scale| scale == 0)),
+                "a whole number".to_owned(),
             ),
             Kind::Choice(words) => {
                 let word = words.iter().find(|word| word.eq_ignore_ascii_case(value.text()));
@@ -182,6 +245,10 @@ impl Options {
 
     pub fn count(&self, name: &str) -> Option<u64> {
         self.get(name).map(|value| value.cell().int().unsigned_abs())
+    }
+
+    pub fn integer(&self, name: &str) -> Option<i64> {
+        self.get(name).map(|value| value.cell().int())
     }
 
     fn get(&self, name: &str) -> Option<&Value> {

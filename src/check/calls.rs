@@ -56,10 +56,15 @@ impl Scope<'_, '_> {
     /// Calls the built-in that an operator stands for.
     pub(super) fn call_builtin(&mut self, name: &str, values: Vec<Expr>, span: Span) -> Expr {
         match functions::find(name) {
-            Some(builtin @ Builtin { body: Body::Native(native), .. }) => {
-                self.call_native(builtin, native, values, span, None)
-            }
-            _ => self.fail(Diagnostic::error(span, format!("this needs the function `{name}`, which is missing"))),
+            Some(builtin) => self.call_known(builtin, values, span),
+            None => self.fail(missing_function(name, span)),
+        }
+    }
+
+    pub(super) fn call_known(&mut self, builtin: &'static Builtin, values: Vec<Expr>, span: Span) -> Expr {
+        match &builtin.body {
+            Body::Native(native) => self.call_native(builtin, native, values, span, None),
+            _ => self.fail(missing_function(builtin.name, span)),
         }
     }
 
@@ -216,4 +221,8 @@ fn wrong_count(name: &Name, allowed: RangeInclusive<usize>, given: usize, span: 
         (least, most) => format!("{least} to {most} arguments"),
     };
     Diagnostic::error(span, format!("`{}` takes {wanted}", name.text)).label(format!("given {given}"))
+}
+
+fn missing_function(name: &str, span: Span) -> Diagnostic {
+    Diagnostic::error(span, format!("this needs the function `{name}`, which is missing"))
 }

@@ -30,10 +30,44 @@ struct Field {
 impl Fields {
     /// Every input column, unchanged.
     pub fn whole_row(rows: &Rows, span: Span) -> Self {
-        let mut fields =
-            Self { open: rows.links.iter().map(|link| link.open).max().unwrap_or_default(), ..Self::default() };
-        (0..rows.columns.len()).for_each(|column| fields.put(copy(rows, column, span)));
+        let open = rows.links.iter().map(|link| link.open).max().unwrap_or_default();
+        Self { open, ..Self::of_columns(rows, 0..rows.columns.len(), span) }
+    }
+
+    /// These input columns, unchanged.
+    pub fn of_columns(rows: &Rows, columns: impl IntoIterator<Item = usize>, span: Span) -> Self {
+        let mut fields = Self::default();
+        columns.into_iter().for_each(|column| fields.put(copy(rows, column, span)));
         fields
+    }
+
+    /// Every column of one input link, unchanged.
+    pub fn whole_link(rows: &Rows, link: usize, span: Span) -> Self {
+        let columns = (0..rows.columns.len()).filter(|&column| rows.columns[column].link == link);
+        Self { open: rows.links[link].open, ..Self::of_columns(rows, columns, span) }
+    }
+
+    /// Adds the columns of `other`. One that has the name of an earlier column takes its place.
+    pub fn overlay(&mut self, other: Self) {
+        self.open = self.open.max(other.open);
+        other.list.into_iter().for_each(|field| self.put(field));
+    }
+
+    /// Gives the column at `place` another value, and that value's type.
+    pub fn replace(&mut self, place: usize, value: Expr) {
+        if let Some(field) = self.list.get_mut(place) {
+            (field.column.ty, field.value) = (value.ty, value);
+        }
+    }
+
+    /// Adds a column that no expression can see, whatever its name, and gives its place.
+    pub fn append_hidden(&mut self, name: &str, value: Expr) -> usize {
+        self.list.push(Field { column: Column::new(name, value.ty), access: Access::Hidden, value, named_at: None });
+        self.list.len() - 1
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &Expr> {
+        self.list.iter().map(|field| &field.value)
     }
 
     /// Adds a column, or replaces the one of that name.

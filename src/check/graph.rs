@@ -3,6 +3,7 @@
 use xfm_grammar::Span;
 
 use super::Schema;
+pub use super::stages::{Generate, Group, PairCondition, Pairing};
 use super::typed::{Expr, Kind};
 use crate::options::Declaration;
 use crate::value::{Column, SortKey, Type};
@@ -64,6 +65,12 @@ pub enum NodeKind {
     /// Passes rows on, as long as they are in the order that their source claims.
     OrderCheck(Vec<SortKey>),
     Sort(Vec<SortKey>),
+    /// Its inputs have the same columns.
+    Funnel,
+    Generate(Box<Generate>),
+    Profile(Settings),
+    Group(Group),
+    Pairing(Box<Pairing>),
 }
 
 /// Options whose values are known once the parameters are.

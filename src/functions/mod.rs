@@ -8,6 +8,7 @@ mod dates;
 mod intrinsic;
 pub mod kinds;
 mod numbers;
+mod rule;
 mod text;
 mod utility;
 mod validity;
@@ -15,6 +16,7 @@ mod validity;
 pub use builtin::{Body, Builtin, Effect, Example, Native, Param, ParamKind, Returns, Takes};
 pub use call::{Call, Environment, Memo, RunFacts, Texts};
 pub use intrinsic::Intrinsic;
+pub use rule::BROKEN_RULE;
 
 pub struct Topic {
     pub title: &'static str,

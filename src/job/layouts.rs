@@ -3,15 +3,19 @@
 //! First, from the sources down, it finds the columns that are only copied from a CSV file, and which of them are still
 //! side by side. Then, from the outputs up, each stage says what it needs of its inputs.
 
+use std::mem::discriminant;
+
 use super::bind::Endpoint;
+use super::{groups, pairings};
 use crate::check::Graph;
 use crate::check::graph::{LinkId, Node, NodeKind};
 use crate::compile;
+use crate::operations::Pick;
 use crate::rows::{Layout, Slot};
 use crate::value::SortKey;
 
 /// Whether a column can travel as the text that its source had.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Spelling {
     No,
     Alone,
@@ -50,7 +54,7 @@ pub fn plan(graph: &Graph, spelled: &[LinkId], targets: &[Endpoint]) -> Layouts 
 
 fn pass_spellings(node: &Node, spellings: &mut [Vec<Spelling>]) {
     match &node.kind {
-        NodeKind::Source(_) => {}
+        NodeKind::Source(_) | NodeKind::Generate(_) | NodeKind::Profile(_) => {}
         NodeKind::Transformer(transformer) => {
             for (output, &link) in transformer.all_outputs().zip(&node.outputs) {
                 spellings[link] = copied_spellings(
@@ -60,6 +64,21 @@ fn pass_spellings(node: &Node, spellings: &mut [Vec<Spelling>]) {
             }
         }
         NodeKind::OrderCheck(_) | NodeKind::Sort(_) => spellings[node.outputs[0]] = spellings[node.inputs[0]].clone(),
+        NodeKind::Funnel => {
+            let shared =
+                |column: usize| node.inputs.iter().map(|&link| spellings[link][column]).min().unwrap_or(Spelling::No);
+            spellings[node.outputs[0]] = (0..spellings[node.outputs[0]].len()).map(shared).collect();
+        }
+        NodeKind::Group(group) => {
+            let carried = spellings[node.outputs[0]].len() - group.aggregates.len();
+            let input = spellings[node.inputs[0]][..carried].to_vec();
+            spellings[node.outputs[0]][..carried].copy_from_slice(&input);
+        }
+        NodeKind::Pairing(pairing) => {
+            for (picks, &link) in pairing.ports.iter().zip(&node.outputs) {
+                spellings[link] = picked_spellings(picks, [0, 1].map(|side| &spellings[node.inputs[side]][..]));
+            }
+        }
     }
 }
 
@@ -74,6 +93,20 @@ fn copied_spellings(sources: impl Iterator<Item = Option<usize>>, input: &[Spell
         }
     };
     sources.map(spelling).collect()
+}
+
+/// The spellings of columns that each come from the left link, the right, or either.
+fn picked_spellings(picks: &[Pick], inputs: [&[Spelling]; 2]) -> Vec<Spelling> {
+    let of_one_kind = |picks: &[Pick]| {
+        let [left, right] =
+            [0, 1].map(|side| copied_spellings(picks.iter().map(|pick| pick.sources()[side]), inputs[side]));
+        match picks[0] {
+            Pick::Either(..) => left.into_iter().zip(right).map(|(left, right)| left.min(right)).collect(),
+            Pick::Right(_) => right,
+            _ => left,
+        }
+    };
+    picks.chunk_by(|one, next| discriminant(one) == discriminant(next)).flat_map(of_one_kind).collect()
 }
 
 fn slots_to_write(spellings: &[Spelling], takes_spelled: bool) -> Vec<Slot> {
@@ -92,7 +125,7 @@ fn slots_to_write(spellings: &[Spelling], takes_spelled: bool) -> Vec<Slot> {
 fn demand(node: &Node, links: &mut [Layout]) {
     let values = |keys: &[SortKey]| keys.iter().map(|key| Slot::Value(key.column)).collect::<Vec<_>>();
     match &node.kind {
-        NodeKind::Source(_) => {}
+        NodeKind::Source(_) | NodeKind::Generate(_) => {}
         NodeKind::Transformer(transformer) => {
             let outputs: Vec<&Layout> = node.outputs.iter().map(|&link| &links[link]).collect();
             let slots = compile::demand(transformer, &outputs);
@@ -105,6 +138,24 @@ fn demand(node: &Node, links: &mut [Layout]) {
         NodeKind::Sort(keys) => {
             let slots = [links[node.outputs[0]].slots.clone(), values(keys)].concat();
             links[node.inputs[0]].require_all(slots);
+        }
+        NodeKind::Funnel => {
+            let slots = links[node.outputs[0]].slots.clone();
+            node.inputs.iter().for_each(|&link| drop(links[link].require_all(slots.iter().cloned())));
+        }
+        NodeKind::Profile(_) => {
+            let input = &mut links[node.inputs[0]];
+            input.require_all((0..input.columns.len()).map(Slot::Value));
+        }
+        NodeKind::Group(group) => {
+            let slots = groups::demand(group, &links[node.outputs[0]]);
+            links[node.inputs[0]].require_all(slots);
+        }
+        NodeKind::Pairing(pairing) => {
+            let outputs: Vec<&Layout> = node.outputs.iter().map(|&link| &links[link]).collect();
+            for (side, slots) in [0, 1].map(|side| pairings::demand(pairing, side, &outputs)).into_iter().enumerate() {
+                links[node.inputs[side]].require_all(slots);
+            }
         }
     }
 }

@@ -1,18 +1,26 @@
 //! Makes the running form of each node.
 
 use super::bind::Binder;
-use crate::check::graph::{Node, NodeKind};
+use super::{groups, pairings};
+use crate::check::graph::{self, Node, NodeKind};
+use crate::check::typed::Expr;
 use crate::compile::{self, BadConstant};
 use crate::flow::{Resources, Source, Step, Tally};
 use crate::formats::Input;
 use crate::rows::Layout;
-use crate::stages::{OrderCheck, Sort, Stage};
-use crate::vm::{self, Routine};
+use crate::stages::join::Join;
+use crate::stages::{Generate, OrderCheck, Profile, Sort, Spool, Stage};
+use crate::vm::{self, Predicate, Routine};
+
+/// How many values a profile lists, unless `top` says.
+const COMMONEST_VALUES: i64 = 5;
 
 /// What a node is before the run, and which its running form borrows.
 pub enum Prepared {
     Nothing,
     Routine(Box<Routine>),
+    /// The numbers that its options and arguments come to.
+    Numbers(Vec<i64>),
 }
 
 /// What the running forms share.
@@ -35,11 +43,42 @@ pub enum Running<'a> {
 
 impl<'a> Builder<'a> {
     pub fn prepare(&self, node: &Node) -> Result<Prepared, BadConstant> {
-        let NodeKind::Transformer(transformer) = &node.kind else { return Ok(Prepared::Nothing) };
-        let outputs: Vec<&Layout> = node.outputs.iter().map(|&link| &self.layouts[link]).collect();
-        let routine =
-            compile::transformer(transformer, &self.layouts[node.inputs[0]], &outputs, &self.binder.bindings)?;
-        Ok(Prepared::Routine(Box::new(routine)))
+        let bindings = &self.binder.bindings;
+        let routine = |transformer, input: &Layout, outputs: &[&Layout]| {
+            compile::transformer(transformer, input, outputs, bindings)
+                .map(|routine| Prepared::Routine(Box::new(routine)))
+        };
+        match &node.kind {
+            NodeKind::Transformer(transformer) => {
+                routine(transformer, &self.layouts[node.inputs[0]], &self.outputs(node))
+            }
+            NodeKind::Pairing(pairing) => pairing.condition.as_ref().map_or(Ok(Prepared::Nothing), |condition| {
+                routine(&condition.test, &pairings::tested_layout(condition), &[&Layout::new(Vec::new())])
+            }),
+            NodeKind::Generate(generate) => self.sequence(generate).map(Prepared::Numbers),
+            NodeKind::Profile(settings) => {
+                let top = compile::evaluate_settings(settings, bindings)?.integer("top");
+                Ok(Prepared::Numbers(vec![top.unwrap_or(COMMONEST_VALUES)]))
+            }
+            _ => Ok(Prepared::Nothing),
+        }
+    }
+
+    /// The first number, the last and the step.
+    fn sequence(&self, generate: &graph::Generate) -> Result<Vec<i64>, BadConstant> {
+        let number = |(expr, is_step): (&Expr, bool)| {
+            let refuse = |message: &str| Err(BadConstant { message: message.to_owned(), script: expr.span.range() });
+            match compile::evaluate(expr, &self.binder.bindings)?.cell().small() {
+                None => refuse("`generate` needs a number here, not NULL"),
+                Some(0) if is_step => refuse(graph::Generate::ZERO_STEP),
+                Some(number) => Ok(number),
+            }
+        };
+        [(&generate.first, false), (&generate.last, false), (&generate.step, true)].into_iter().map(number).collect()
+    }
+
+    fn outputs(&self, node: &Node) -> Vec<&'a Layout> {
+        node.outputs.iter().map(|&link| &self.layouts[link]).collect()
     }
 
     /// `inputs` gives each source's data, in the order of the nodes.
@@ -57,9 +96,29 @@ impl<'a> Builder<'a> {
             (NodeKind::Transformer(_), Prepared::Routine(routine)) => {
                 Box::new(vm::Transformer::new(routine, self.binder.bindings.facts.clone(), self.resources, tally))
             }
-            (NodeKind::Transformer(_), Prepared::Nothing) => return None,
             (NodeKind::OrderCheck(keys), _) => Box::new(OrderCheck::new(input(0), keys)),
             (NodeKind::Sort(keys), _) => Box::new(Sort::new(input(0), output(0), keys, self.resources)),
+            (NodeKind::Funnel, _) => Box::new(Spool::funnel(
+                &(0..node.inputs.len()).map(input).collect::<Vec<_>>(),
+                output(0),
+                self.resources,
+            )),
+            (NodeKind::Generate(_), Prepared::Numbers(numbers)) => {
+                let generate = Generate::new(output(0), numbers[0], numbers[1], numbers[2], self.resources);
+                return Some(Running::Source(Box::new(generate)));
+            }
+            (NodeKind::Profile(_), Prepared::Numbers(top)) => {
+                Box::new(Profile::new(input(0), output(0), top[0] as usize, self.resources))
+            }
+            (NodeKind::Group(group), _) => groups::spec(group, input(0), output(0)).into_stage(self.resources),
+            (NodeKind::Pairing(pairing), _) => {
+                let facts = self.binder.bindings.facts.clone();
+                let predicate =
+                    if let Prepared::Routine(routine) = prepared { Some(Predicate { routine, facts }) } else { None };
+                let spec = pairings::spec(pairing, [input(0), input(1)], &self.outputs(node), predicate);
+                Box::new(Join::new(spec, self.resources))
+            }
+            (NodeKind::Transformer(_) | NodeKind::Generate(_) | NodeKind::Profile(_), _) => return None,
         }))
     }
 }

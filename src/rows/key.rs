@@ -39,7 +39,7 @@ impl KeyEncoding {
     /// If `layout` does not carry the value of each key.
     pub fn new(layout: &Layout, keys: &[SortKey]) -> Self {
         Self::of_cells(keys.iter().map(|&key| {
-            let position = layout.position(&Slot::Value(key.column)).expect("the layout carries its keys");
+            let position = layout.place(&Slot::Value(key.column));
             (position, layout.columns[key.column].ty, key)
         }))
     }

@@ -28,6 +28,26 @@ pub struct Layout {
     pub slots: Vec<Slot>,
 }
 
+impl Slot {
+    /// The columns that it holds.
+    pub fn columns(&self) -> Range<usize> {
+        match self {
+            Self::Origin => 0..0,
+            Self::Value(column) => *column..column + 1,
+            Self::Spelled(columns) => columns.clone(),
+        }
+    }
+
+    /// The same cell in a link that has its columns from `first` on.
+    pub fn starting_at(&self, first: usize) -> Self {
+        match self {
+            Self::Origin => Self::Origin,
+            Self::Value(_) => Self::Value(first),
+            Self::Spelled(columns) => Self::Spelled(first..first + columns.len()),
+        }
+    }
+}
+
 impl Layout {
     /// A layout that carries no column yet.
     pub fn new(columns: Vec<Column>) -> Self {
@@ -66,6 +86,14 @@ impl Layout {
 
     pub fn position(&self, slot: &Slot) -> Option<usize> {
         self.slots.iter().position(|carried| carried == slot)
+    }
+
+    /// The position of a slot that a stage has asked for.
+    ///
+    /// # Panics
+    /// If it is not carried.
+    pub fn place(&self, slot: &Slot) -> usize {
+        self.position(slot).expect("a link carries what its readers need")
     }
 
     /// The type of the cell at `position`, which is not the origin.

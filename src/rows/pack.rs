@@ -35,8 +35,7 @@ impl Packing {
     /// # Panics
     /// If `input` does not carry every slot of `output`.
     pub fn of_slots(input: &Layout, output: &Layout) -> Self {
-        let position = |slot| input.position(slot).expect("the input carries the output");
-        Self::of_positions(input, output.slots.iter().map(position))
+        Self::of_positions(input, output.slots.iter().map(|slot| input.place(slot)))
     }
 
     pub fn of_positions(layout: &Layout, positions: impl IntoIterator<Item = usize>) -> Self {

@@ -17,7 +17,7 @@ mod sorter;
 pub use generate::Generate;
 pub use keyed::Keyed;
 pub use order::OrderCheck;
-pub use profile::{Profile, profile_columns};
+pub use profile::Profile;
 pub use replay::Spool;
 pub use sort::Sort;
 

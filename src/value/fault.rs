@@ -17,6 +17,8 @@ pub enum FaultKind {
     TooLong,
     /// NULL where none is allowed.
     Null,
+    /// A rule of a `validate` stage does not hold.
+    Rule,
     /// Past one of xfm's own limits, which `lossy` does not excuse.
     Limit,
     /// Stops the job, even one that has a reject link.
@@ -79,6 +81,7 @@ impl FaultKind {
             Self::ZeroDivisor => "division by zero",
             Self::TooLong => "text too long",
             Self::Null => "NULL not allowed",
+            Self::Rule => "rule broken",
             Self::Limit => "past a limit",
             Self::Fatal => "stopped",
         }

@@ -224,3 +224,9 @@ pub struct SortKey {
     /// Whether NULLs come first in the output, whatever the direction.
     pub nulls_first: bool,
 }
+
+impl SortKey {
+    pub const fn ascending(column: usize) -> Self {
+        Self { column, descending: false, nocase: false, nulls_first: true }
+    }
+}

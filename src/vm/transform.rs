@@ -115,6 +115,16 @@ impl<'a> Transform<'a> {
         if is_last { self.finish(tally) } else { Ok(()) }
     }
 
+    /// Runs one row of a transformer that does not look ahead, and counts nothing.
+    #[inline]
+    pub fn single_row(&mut self, row: &[Cell], input: [&str; 2], links: &mut [BlockBuffer]) -> Result<(), Stop> {
+        let mut job = Job { input, links, flush: &mut |_| Ok(()) };
+        self.start(&mut job)?;
+        self.machine.state.room = self.room;
+        load(&mut self.machine.registers, row);
+        self.row(&mut job)
+    }
+
     fn start(&mut self, job: &mut Job<'_, '_>) -> Result<(), Stop> {
         if !std::mem::replace(&mut self.started, true)
             && let Exit::Fault(op, fault) = self.machine.run_aside(&self.routine.program, 0, job.input, job.links)
@@ -312,7 +322,10 @@ impl<'a> Transform<'a> {
         self.machine.state.note(op, Event::Rejected, fault.kind().label(), origin);
         let reason = &mut self.machine.state.buffers[Program::REJECT_REASON as usize];
         reason.clear();
-        reason.extend([&program.sites[op].subject, ": ", fault.message()]);
+        if fault.kind() != FaultKind::Rule {
+            reason.extend([&program.sites[op].subject, ": "]);
+        }
+        reason.push_str(fault.message());
         let reason = Cell::from_text(Program::REJECT_REASON, 0..reason.len());
         self.machine.set(Reg::REJECT_REASON, reason);
         self.machine
@@ -336,7 +349,8 @@ impl<'a> Transform<'a> {
             columns: (1..=4)
                 .contains(&names.len())
                 .then(|| format!("column{} {}", if names.len() > 1 { "s" } else { "" }, names.join(", "))),
-            label: (fault.kind() != FaultKind::Fatal).then(|| format!("while computing `{}`", site.subject)),
+            label: (!matches!(fault.kind(), FaultKind::Fatal | FaultKind::Rule))
+                .then(|| format!("while computing `{}`", site.subject)),
             ..Failure::new(fault.message()).at(self.machine.origin()).in_script(site.script.clone())
         }
     }
@@ -363,6 +377,7 @@ fn advice(kind: FaultKind) -> String {
         FaultKind::ZeroDivisor => "test the divisor with `If`",
         FaultKind::Null => "give a fallback with `NullToValue`",
         FaultKind::Limit | FaultKind::Fatal => "correct the data",
+        FaultKind::Rule => return "correct the data, or set such rows aside: `with (reject = \"failed\")`".to_owned(),
     };
     format!("{fix}; or add `reject failed;` to the transformer, to set such rows aside")
 }

@@ -1,10 +1,23 @@
 //! Turns each stage of a script into nodes of the graph.
 
+mod criteria;
+mod delta;
+mod group;
+mod history;
+mod kinds;
+mod matching;
+mod nodes;
+mod pairing;
+mod rewrite;
+mod simple;
 mod source;
+mod validate;
+
+pub use kinds::{Generate, Group, PairCondition, Pairing};
 
 use xfm_grammar::ast::{self, NullsOrder, StageKind};
 
-use super::graph::{LinkId, Node, NodeKind};
+use super::graph::{LinkId, NodeKind};
 use super::scope::Rows;
 use super::{Access, Checker, Diagnostic};
 use crate::options::Place;
@@ -13,8 +26,8 @@ use crate::value::SortKey;
 impl Checker<'_> {
     /// Adds the stage's nodes, and gives each of its output links a schema.
     pub(super) fn stage(&mut self, stage: &ast::Stage, inputs: &[LinkId], outputs: &[LinkId]) {
-        let (keyword, kind) = match &stage.kind {
-            StageKind::Source(source) => return self.source(stage, source, outputs),
+        match &stage.kind {
+            StageKind::Source(source) => self.source(stage, source, outputs),
             StageKind::Transformer(written) => {
                 if written.outputs.is_empty() && self.modules.diagnostics.is_empty() && written.unsupported.is_empty() {
                     let error = Diagnostic::error(stage.name.span, format!("`{}` has no output", stage.name.text));
@@ -25,38 +38,20 @@ impl Checker<'_> {
                 let settings = self.settings(&stage.options, Place::Transformer);
                 let (transformer, schemas) = self.transformer(self.rows(stage, inputs), written, settings);
                 outputs.iter().zip(schemas).for_each(|(&link, schema)| self.graph.links[link].schema = schema);
-                ("transformer", NodeKind::Transformer(Box::new(transformer)))
+                self.add_node(stage, inputs, outputs, NodeKind::Transformer(Box::new(transformer)));
             }
-            StageKind::Sort { keys } => {
-                self.settings(&stage.options, Place::Sort);
-                let keys = self.sort_keys(inputs[0], keys, true);
-                let mut schema = self.graph.links[inputs[0]].schema.clone();
-                schema.order.clone_from(&keys);
-                self.graph.links[outputs[0]].schema = schema;
-                ("sort", NodeKind::Sort(keys))
-            }
-            _ => return self.report(Diagnostic::error(stage.name.span, "this kind of stage is not available yet")),
-        };
-        self.add_node(stage, keyword, inputs, outputs, kind);
-    }
-
-    fn add_node(
-        &mut self,
-        stage: &ast::Stage,
-        keyword: &'static str,
-        inputs: &[LinkId],
-        outputs: &[LinkId],
-        kind: NodeKind,
-    ) {
-        let (inputs, outputs) = (inputs.to_vec(), outputs.to_vec());
-        self.graph.nodes.push(Node {
-            name: stage.name.text.clone(),
-            keyword,
-            span: stage.name.span,
-            inputs,
-            outputs,
-            kind,
-        });
+            StageKind::Sort { keys } => self.sort(stage, keys, inputs[0], outputs[0]),
+            StageKind::Filter { condition } => self.filter(stage, condition, inputs[0], outputs[0]),
+            StageKind::Funnel => self.funnel(stage, inputs, outputs[0]),
+            StageKind::Distinct { keys } => self.distinct(stage, keys, inputs[0], outputs[0]),
+            StageKind::Head { rows } => self.head(stage, rows, inputs[0], outputs[0]),
+            StageKind::Generate { from, to } => self.generate(stage, from, to, outputs[0]),
+            StageKind::Join(written) | StageKind::Lookup(written) => self.pairing(stage, written, inputs, outputs),
+            StageKind::Group { keys, fields } => self.group(stage, keys, fields, inputs[0], outputs[0]),
+            StageKind::Validate { rules } => self.validate(stage, rules, inputs[0], outputs),
+            StageKind::Profile => self.profile(stage, inputs[0], outputs[0]),
+            StageKind::Delta { keys } => self.delta(stage, keys, inputs, outputs[0]),
+        }
     }
 
     /// The columns of these links, for a stage's expressions to read.

@@ -50,11 +50,11 @@ impl Checker<'_> {
         let source = NodeKind::Source(Source { path, settings, declared });
         let schema = self.graph.links[outputs[0]].schema.clone();
         if schema.order.is_empty() {
-            return self.add_node(stage, "source", &[], outputs, source);
+            return self.add_node(stage, &[], outputs, source);
         }
         let unchecked = self.add_link(&stage.name, Role::Internal);
-        self.add_node(stage, "source", &[], &[&[unchecked], &outputs[1..]].concat(), source);
-        self.add_node(stage, "source", &[unchecked], &outputs[..1], NodeKind::OrderCheck(schema.order.clone()));
+        self.add_node(stage, &[], &[&[unchecked], &outputs[1..]].concat(), source);
+        self.add_node(stage, &[unchecked], &outputs[..1], NodeKind::OrderCheck(schema.order.clone()));
         self.graph.links[unchecked].schema = schema;
     }
 

@@ -2,10 +2,10 @@
 
 use std::any::Any;
 
-use super::aggregate::{Aggregate, Frame, Function};
 use super::folds::{Chosen, ChosenText, Count, ExactSpread, ExactTotal, FloatingSpread, FloatingTotal, Fold};
 use super::ranked::Ranked;
 use crate::flow::{Failure, Resources};
+use crate::operations::{Aggregate, Frame, Function};
 use crate::rows::{Block, BlockBuffer};
 use crate::value::Cell;
 
@@ -48,11 +48,12 @@ pub trait Accumulator: Any + Send + Sync {
 }
 
 impl Batch<'_> {
-    /// Each member's group and its cell at `position`.
+    /// Each member's group and its cell at `position`, or else a zero.
     #[inline(always)]
-    pub fn cells(&self, position: usize) -> impl Iterator<Item = (usize, Cell)> {
+    pub fn cells(&self, position: Option<usize>) -> impl Iterator<Item = (usize, Cell)> {
         let Block { cells, width, .. } = self.block;
-        self.members.iter().map(move |member| (member.group as usize, cells[member.row as usize * width + position]))
+        let cell = move |row: u32| position.map_or(Cell::ZERO, |position| cells[row as usize * width + position]);
+        self.members.iter().map(move |member| (member.group as usize, cell(member.row)))
     }
 }
 
@@ -100,7 +101,7 @@ impl<F: Fold> Accumulator for Folded<F> {
     fn add(&mut self, batch: Batch<'_>, results: &mut BlockBuffer) -> Result<(), Failure> {
         self.states.resize_with(batch.groups, F::default);
         let is_running = self.aggregate.frame == Frame::Running;
-        for (group, cell) in batch.cells(self.aggregate.position) {
+        for (group, cell) in batch.cells(self.aggregate.column) {
             self.update(group, |state, aggregate| state.add(cell, &batch.block, aggregate));
             if is_running {
                 let result = self.result(group, results);
@@ -170,7 +171,7 @@ impl<F: Fold> Accumulator for Moving<F> {
     fn add(&mut self, batch: Batch<'_>, results: &mut BlockBuffer) -> Result<(), Failure> {
         let aggregate = &self.aggregate;
         self.windows.resize_with(batch.groups, Window::default);
-        for (group, cell) in batch.cells(aggregate.position) {
+        for (group, cell) in batch.cells(aggregate.column) {
             let window = &mut self.windows[group];
             if window.older.len() + window.newer.len() == self.rows {
                 window.drop_oldest(aggregate);

@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 
 use ethnum::I256;
 
-use super::aggregate::{Aggregate, Function, TOO_LARGE};
+use super::TOO_LARGE;
+use crate::operations::{Aggregate, Function};
 use crate::rows::{Block, BlockBuffer};
 use crate::value::decimal::{self, Rounding};
 use crate::value::{Cell, Type};
@@ -31,8 +32,8 @@ pub struct Count(u64);
 
 impl Fold for Count {
     #[inline(always)]
-    fn add(&mut self, cell: Cell, _: &Block<'_>, aggregate: &Aggregate) {
-        self.0 += u64::from(aggregate.position == 0 || !cell.is_null());
+    fn add(&mut self, cell: Cell, _: &Block<'_>, _: &Aggregate) {
+        self.0 += u64::from(!cell.is_null());
     }
 
     fn merge(&mut self, later: &Self, _: &Aggregate) {

@@ -1,9 +1,10 @@
 //! The open groups: their aggregates, and the drafts of the rows that wait for them.
 
+use super::TOO_LARGE;
 use super::accumulate::{Accumulator, Batch, Member, accumulator};
-use super::aggregate::{Aggregate, Frame, Function, TOO_LARGE};
 use super::{Keep, Plan, Take};
 use crate::flow::Failure;
+use crate::operations::{Aggregate, Frame, Function};
 use crate::rows::{Block, BlockBuffer, OWN_TEXT, Origin, Spool};
 use crate::stages::detour::{Detour, refuse};
 use crate::value::{Cell, MAX_TEXT_BYTES};

@@ -5,21 +5,23 @@
 //! by hash; once they fill the memory, rows with new keys make a [`Detour`](super::detour::Detour).
 
 mod accumulate;
-mod aggregate;
 mod folds;
 mod groups;
 mod hashed;
 mod in_order;
 mod ranked;
 
-pub use self::aggregate::{Aggregate, Frame, Function};
 use self::hashed::Hashed;
 use self::in_order::InOrder;
 use super::Stage;
 use super::keyed::Keyed;
 use crate::flow::Resources;
+use crate::operations::{Aggregate, Frame, Keep};
 use crate::rows::{Layout, Packing, Slot};
-use crate::value::{Column, Type};
+use crate::value::{Cell, Column, Type};
+
+/// Stands for a result that does not fit its type, until its row is reached.
+const TOO_LARGE: Cell = Cell::from_exact(i128::MAX);
 
 pub struct GroupSpec {
     pub input: Keyed,
@@ -30,18 +32,6 @@ pub struct GroupSpec {
     pub output: Layout,
     /// One for each cell of the output after the origin.
     pub takes: Vec<Take>,
-}
-
-/// Which rows a group gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Keep {
-    /// One row that has no line, with cells of the group's first row. With no key, there is one even for no input.
-    Summary,
-    All,
-    First,
-    Last,
-    /// Every row, each of which must have a key of its own.
-    Unique,
 }
 
 /// Where a cell of the output comes from.

@@ -2,10 +2,11 @@
 //!
 //! The values of all groups go through one sort, so they need not fit in memory. NULLs are left out.
 
+use super::TOO_LARGE;
 use super::accumulate::{Accumulator, Batch};
-use super::aggregate::{Aggregate, Function, TOO_LARGE};
 use super::folds::exact_mean;
 use crate::flow::{Failure, Resources};
+use crate::operations::{Aggregate, Function};
 use crate::rows::{BlockBuffer, KeyEncoding, packed_text};
 use crate::stages::sorter::{Cursor, Feed, Record, Sorter};
 use crate::value::{Cell, MAX_TEXT_BYTES, SortKey};
@@ -109,7 +110,7 @@ impl Accumulator for Ranked {
     fn add(&mut self, batch: Batch<'_>, _: &mut BlockBuffer) -> Result<(), Failure> {
         let (function, block) = (self.aggregate.function, batch.block);
         self.counts.resize(batch.groups, 0);
-        for (group, cell) in batch.cells(self.aggregate.position).filter(|(_, cell)| !cell.is_null()) {
+        for (group, cell) in batch.cells(self.aggregate.column).filter(|(_, cell)| !cell.is_null()) {
             let key = |out: &mut Vec<u8>| {
                 crate::rows::append_count(out, group as u64);
                 if function != Function::Concat {

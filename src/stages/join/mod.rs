@@ -20,8 +20,10 @@ use super::Stage;
 use super::detour::Detour;
 use super::keyed::Keyed;
 use super::sort::SortFeed;
-use crate::flow::{End, Failure, Outlet, Resources, Step, Stop, Ticket, Worker};
+use crate::flow::{End, Outlet, Resources, Step, Stop, Ticket, Worker};
+use crate::operations::{Pick, Rule};
 use crate::rows::{Block, Layout, Packing};
+use crate::vm::Predicate;
 
 pub use self::ranges::Bounds;
 
@@ -35,8 +37,8 @@ pub struct JoinSpec<'a> {
     /// The right link's name, for messages.
     pub right_name: String,
     pub rule: Rule,
-    /// What a pair must meet besides its key. It sees the pair as a row of port 0.
-    pub condition: Option<Box<dyn Condition + 'a>>,
+    /// What a pair must meet besides its key, and the cells of the row that it tests.
+    pub condition: Option<(Predicate<'a>, Vec<Pick>)>,
     /// What the condition implies, for finding the few right rows worth testing.
     pub bounds: Bounds,
     /// The pairs, and then a lookup's rejected rows if it has a link for them.
@@ -47,88 +49,6 @@ pub struct Port {
     pub layout: Layout,
     /// One for each cell after the origin.
     pub picks: Vec<Pick>,
-}
-
-/// Where a cell of the output comes from. A side that is missing gives NULL.
-#[derive(Clone, Copy, Debug)]
-pub enum Pick {
-    Left(usize),
-    Right(usize),
-    /// From the left row if there is one, and else from the right.
-    Either(usize, usize),
-    /// The row's line in its file.
-    Line,
-    /// A delta's code, or the reason for a rejection.
-    Note,
-}
-
-#[derive(Clone, Debug)]
-pub enum Rule {
-    Join {
-        keeps_left: bool,
-        keeps_right: bool,
-    },
-    Lookup {
-        missing: Missing,
-        matches: Matches,
-    },
-    /// NULL keys match each other.
-    Delta {
-        /// Places in a left and a right row that must be equal for a copy.
-        compared: Vec<(usize, usize)>,
-        codes: Codes,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Missing {
-    Fail,
-    Null,
-    Drop,
-    Reject,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Matches {
-    One,
-    First,
-    Last,
-    All,
-}
-
-/// The code of each kind of change that is kept.
-#[derive(Clone, Copy, Debug)]
-pub struct Codes {
-    pub copy: Option<i64>,
-    pub insert: Option<i64>,
-    pub delete: Option<i64>,
-    pub edit: Option<i64>,
-}
-
-/// A compiled condition, shared by all threads.
-pub trait Condition: Sync {
-    fn tester(&self) -> Tester<'_>;
-}
-
-/// Says whether a condition holds for the one row of a block.
-pub type Tester<'a> = Box<dyn FnMut(Block<'_>) -> Result<bool, Failure> + 'a>;
-
-impl Rule {
-    fn keeps_right(&self) -> bool {
-        match self {
-            Self::Join { keeps_right, .. } => *keeps_right,
-            Self::Lookup { .. } => false,
-            Self::Delta { codes, .. } => codes.delete.is_some(),
-        }
-    }
-
-    fn matches(&self) -> Matches {
-        match self {
-            Self::Join { .. } => Matches::All,
-            Self::Lookup { matches, .. } => *matches,
-            Self::Delta { .. } => Matches::One,
-        }
-    }
 }
 
 pub struct Join<'a> {

@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use super::rights::Rights;
-use super::{JoinSpec, Matches, Missing, Pick, RightInput, Rule, Tester};
+use super::{JoinSpec, RightInput};
 use crate::flow::{Failure, Outlet, Stop, Ticket};
+use crate::operations::{Matches, Missing, Pick, Rule};
 use crate::rows::{Block, BlockBuffer, OWN_TEXT, Origin};
 use crate::stages::detour::{Detour, refuse};
 use crate::value::{Cell, Type};
+use crate::vm::Tester;
 
 const PAIRS: usize = 0;
 const REJECTS: usize = 1;
@@ -20,7 +22,8 @@ pub struct Pairer<'a> {
     right: &'a RightInput<'a>,
     spec: &'a JoinSpec<'a>,
     detour: Option<&'a Detour>,
-    tester: Option<Tester<'a>>,
+    tester: Option<(Tester<'a>, &'a [Pick])>,
+    tested_row: Vec<Cell>,
     /// One for each port. Its text starts with the left block's own, so that left cells are copied as they are.
     buffers: Vec<BlockBuffer>,
     left_text: usize,
@@ -41,7 +44,8 @@ impl<'a> Pairer<'a> {
             right,
             spec,
             detour,
-            tester: spec.condition.as_ref().map(|condition| condition.tester()),
+            tester: spec.condition.as_ref().map(|(predicate, picks)| (predicate.tester(), picks.as_slice())),
+            tested_row: Vec::new(),
             buffers: vec![BlockBuffer::default(); spec.ports.len()],
             left_text: 0,
             right_row: Vec::new(),
@@ -136,14 +140,17 @@ impl<'a> Pairer<'a> {
             }
             return Ok(true);
         }
-        self.add_row(PAIRS, Some(row), true, Cell::NULL);
-        let Some(tester) = &mut self.tester else { return Ok(true) };
-        let pairs = self.buffers[PAIRS].block(self.spec.ports[PAIRS].layout.width(), block.shared_text);
-        let verdict = tester(Block { cells: &pairs.cells[start.0..], ..pairs });
-        if !matches!(verdict, Ok(true)) {
-            self.take_back(start);
+        if let Some((tester, picks)) = &mut self.tester {
+            self.tested_row.clear();
+            pick(picks, Some(row), Some(&self.right_row), Cell::NULL, &mut self.tested_row);
+            let verdict = tester.holds(&self.tested_row, block.shared_text, &self.buffers[PAIRS].text);
+            if !matches!(verdict, Ok(true)) {
+                self.take_back(start);
+                return verdict.or_else(|failure| refuse(self.detour, failure).map(|()| false));
+            }
         }
-        verdict.or_else(|failure| refuse(self.detour, failure).map(|()| false))
+        self.add_row(PAIRS, Some(row), true, Cell::NULL);
+        Ok(true)
     }
 
     fn is_unchanged(&self, block: &Block<'_>, row: &[Cell], compared: &[(usize, usize)]) -> bool {
@@ -215,20 +222,8 @@ impl<'a> Pairer<'a> {
 
     #[inline(always)]
     fn add_row(&mut self, port: usize, left: Option<&[Cell]>, has_right: bool, note: Cell) {
-        let right = |position: usize| if has_right { self.right_row[position] } else { Cell::NULL };
-        let origin = left.map_or_else(|| right(0), |row| row[0]);
-        let cells = &mut self.buffers[port].cells;
-        cells.push(origin);
-        cells.extend(self.spec.ports[port].picks.iter().map(|pick| match (*pick, left) {
-            (Pick::Left(position) | Pick::Either(position, _), Some(row)) => row[position],
-            (Pick::Left(_), None) => Cell::NULL,
-            (Pick::Right(position) | Pick::Either(_, position), _) => right(position),
-            (Pick::Line, _) => match Origin::of(origin).line {
-                0 => Cell::NULL,
-                line => Cell::from_exact(line.into()),
-            },
-            (Pick::Note, _) => note,
-        }));
+        let right = has_right.then_some(self.right_row.as_slice());
+        pick(&self.spec.ports[port].picks, left, right, note, &mut self.buffers[port].cells);
     }
 
     #[inline(always)]
@@ -258,4 +253,22 @@ impl<'a> Pairer<'a> {
             buffer.text.truncate(self.left_text);
         }
     }
+}
+
+/// Appends a row made of the two, at least one of which is there.
+#[inline(always)]
+fn pick(picks: &[Pick], left: Option<&[Cell]>, right: Option<&[Cell]>, note: Cell, cells: &mut Vec<Cell>) {
+    let cell = |row: Option<&[Cell]>, position: usize| row.map_or(Cell::NULL, |row| row[position]);
+    let origin = cell(left.or(right), 0);
+    cells.push(origin);
+    cells.extend(picks.iter().map(|pick| match *pick {
+        Pick::Left(position) => cell(left, position),
+        Pick::Either(position, _) if left.is_some() => cell(left, position),
+        Pick::Right(position) | Pick::Either(_, position) => cell(right, position),
+        Pick::Line => match Origin::of(origin).line {
+            0 => Cell::NULL,
+            line => Cell::from_exact(line.into()),
+        },
+        Pick::Note => note,
+    }));
 }

@@ -8,7 +8,6 @@ mod summary;
 
 use self::counts::{Counter, each_count};
 use self::summary::Summary;
-pub use self::summary::profile_columns;
 use super::Stage;
 use super::sorter::Sorter;
 use crate::flow::{End, Failure, Outlet, Resources, Step, Stop, Ticket, Worker};
@@ -24,7 +23,7 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// `input` carries the value of every column, and `output` is a layout of [`profile_columns`]. `top` is how many
+    /// `input` carries the value of every column, and `output` is a layout of [`profile_columns`](crate::operations::profile_columns). `top` is how many
     /// values and patterns are listed.
     pub fn new(input: &Layout, output: &Layout, top: usize, resources: Resources) -> Self {
         let resources = resources.divided(2);

@@ -5,29 +5,9 @@ use std::collections::BinaryHeap;
 
 use super::likely::Likely;
 use crate::rows::BlockBuffer;
-use crate::value::{Cell, Column, Type, number, quoted};
+use crate::value::{Cell, Column, number, quoted};
 
 const PATTERN_CHARACTERS: usize = 40;
-
-/// The columns of a profile.
-pub fn profile_columns() -> Vec<Column> {
-    let (text, count) = (Type::TEXT, Type::BIGINT);
-    let columns = [
-        ("column", text),
-        ("rows", count),
-        ("nulls", count),
-        ("empty", count),
-        ("distinct", count),
-        ("min", text),
-        ("max", text),
-        ("min_length", count),
-        ("max_length", count),
-        ("likely_type", text),
-        ("top_values", text),
-        ("top_patterns", text),
-    ];
-    columns.into_iter().map(|(name, ty)| Column::new(name, ty)).collect()
-}
 
 /// `A` for a capital, `a` for any other letter, `9` for a digit, and anything else as it is.
 pub fn write_pattern(value: &str, pattern: &mut String) {
@@ -108,7 +88,7 @@ impl<'a> Summary<'a> {
         self.patterns.add(pattern, count);
     }
 
-    /// One for each of [`profile_columns`]. Their text is kept in `out`.
+    /// One for each of a profile's columns. Their text is kept in `out`.
     pub fn cells(self, out: &mut BlockBuffer) -> [Cell; 12] {
         let count = |count: u64| Cell::from_exact(count.into());
         let mut text = |text: Option<String>| text.map_or(Cell::NULL, |text| out.keep(&text));

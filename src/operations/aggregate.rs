@@ -2,10 +2,19 @@
 
 use std::ops::Range;
 
-use crate::value::{Cell, DecimalType, IntType, Precision, Type, decimal};
+use crate::value::{DecimalType, IntType, Precision, Type, decimal};
 
-/// Stands for a result that does not fit its type, until its row is reached.
-pub(super) const TOO_LARGE: Cell = Cell::from_exact(i128::MAX);
+/// Which rows a group gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keep {
+    /// One row that has no line, with cells of the group's first row. With no key, there is one even for no input.
+    Summary,
+    All,
+    First,
+    Last,
+    /// Every row, each of which must have a key of its own.
+    Unique,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Function {
@@ -37,8 +46,8 @@ pub enum Frame {
 pub struct Aggregate {
     pub function: Function,
     pub frame: Frame,
-    /// The argument's place in a row. `Count()` counts the origin, which is never NULL.
-    pub position: usize,
+    /// Where the argument is: a column in a checked job, and a cell in a running one. `Count()` has none.
+    pub column: Option<usize>,
     pub argument: Type,
     /// What `Concat` puts between values.
     pub separator: String,
@@ -64,6 +73,11 @@ impl Function {
 
     pub fn name(self) -> String {
         format!("{self:?}")
+    }
+
+    /// How it is called.
+    pub fn signature(self) -> String {
+        format!("{self:?}({})", if self == Self::Concat { "value, \", \"" } else { "value" })
     }
 
     pub fn takes_only_numbers(self) -> bool {
@@ -96,12 +110,12 @@ impl Function {
 }
 
 impl Aggregate {
-    pub(super) fn result(&self) -> Type {
+    pub fn result(&self) -> Type {
         self.function.result(self.argument)
     }
 
     /// Whether adding up the results of blocks gives just what adding up the rows does.
-    pub(super) fn is_associative(&self) -> bool {
+    pub fn is_associative(&self) -> bool {
         let rounds = self.function.takes_only_numbers() && self.argument.is_floating();
         self.frame == Frame::Whole && !self.function.needs_all_values() && !rounds
     }
