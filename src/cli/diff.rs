@@ -2,6 +2,7 @@
 
 use std::process::ExitCode;
 
+use bytesize::ByteSize;
 use clap::Args;
 use xfm::diff::{Pairing, Settings, compare};
 use xfm::options::Options;
@@ -47,6 +48,9 @@ pub struct Arguments {
     /// Show at most this many differences
     #[arg(long, value_name = "N", default_value_t = 20)]
     limit: usize,
+    /// Spill rows to disk beyond this much memory
+    #[arg(long, value_name = "SIZE", default_value = "512MiB")]
+    memory: ByteSize,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
@@ -66,8 +70,15 @@ pub fn run(arguments: &Arguments) -> Outcome {
         [] => Pairing::InOrder,
         key => Pairing::Key(names(key)),
     };
-    let (ignore, by_position, limit) = (names(&arguments.ignore), arguments.by_position, arguments.limit);
-    match compare([&arguments.a, &arguments.b], &Settings { pairing, ignore, by_position, options, limit }) {
+    let settings = Settings {
+        pairing,
+        ignore: names(&arguments.ignore),
+        by_position: arguments.by_position,
+        options,
+        limit: arguments.limit,
+        memory: arguments.memory.as_u64().try_into().unwrap_or(usize::MAX),
+    };
+    match compare([&arguments.a, &arguments.b], &settings) {
         Ok(comparison) => match terminal::print(&comparison) {
             // A reader that stops early must not turn a difference into success.
             Ok(()) | Err(Error::OutputClosed) => Ok(u8::from(!comparison.is_same()).into()),

@@ -1,54 +1,52 @@
 //! One spelling for each value, so that DataStage's files and xfm's can be compared as text.
 
-use std::borrow::Cow;
+use std::io::Write;
 
 /// Padding goes, and a number loses its needless zeros. Bare digits keep theirs, since `00501` may be a postcode.
-pub fn value(cell: &str) -> Cow<'_, str> {
-    let text = cell.trim_matches([' ', '\0']);
+#[inline]
+pub fn write(cell: &str, out: &mut Vec<u8>) {
+    let is_padding = |byte: &&u8| matches!(byte, b' ' | 0);
+    let start = cell.as_bytes().iter().take_while(is_padding).count();
+    let text = &cell[start..cell.len() - cell.as_bytes()[start..].iter().rev().take_while(is_padding).count()];
+    match text.as_bytes().first() {
+        Some(b'0'..=b'9' | b'.' | b'-' | b'+') => write_figure(text, cell.starts_with(' '), out),
+        _ => out.extend_from_slice(text.as_bytes()),
+    }
+}
+
+/// DataStage leaves a space for the sign of a padded number.
+fn write_figure(text: &str, follows_space: bool, out: &mut Vec<u8>) {
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
-    if !unsigned.starts_with(|first: char| first.is_ascii_digit() || first == '.') {
-        return text.into();
-    }
-    let (mantissa, exponent) =
-        unsigned.split_once(['e', 'E']).map_or((unsigned, None), |(left, right)| (left, Some(right)));
-    let (whole, fraction) = mantissa.split_once('.').map_or((mantissa, None), |(left, right)| (left, Some(right)));
-    let decimals = fraction.unwrap_or_default();
-    if !is_digits(whole) || !is_digits(decimals) || whole.len() + decimals.len() == 0 {
-        return without_zero_fraction(text).into();
-    }
-    match exponent {
-        Some(exponent) if fraction.is_some() || exponent.starts_with(['-', '+']) => floating(text, decimals.len()),
-        Some(_) => text.into(),
-        // DataStage leaves a space for the sign of a padded number.
-        None if fraction.is_none() && unsigned == text && !cell.starts_with(' ') => text.into(),
-        None => {
+    let (whole, rest) = split_digits(unsigned);
+    let (decimals, exponent) = rest.strip_prefix('.').map_or(("", rest), split_digits);
+    let has_point = rest.starts_with('.');
+    match exponent.as_bytes() {
+        _ if whole.is_empty() && decimals.is_empty() => out.extend_from_slice(text.as_bytes()),
+        [] if has_point || follows_space || unsigned.len() < text.len() => {
             let (whole, decimals) = (whole.trim_start_matches('0'), decimals.trim_end_matches('0'));
             let sign = if text.starts_with('-') && whole.len() + decimals.len() > 0 { "-" } else { "" };
             let (zero, point) = (if whole.is_empty() { "0" } else { "" }, if decimals.is_empty() { "" } else { "." });
-            [sign, zero, whole, point, decimals].concat().into()
+            [sign, zero, whole, point, decimals].iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
         }
+        [b'e' | b'E', next, ..] if has_point || matches!(next, b'-' | b'+') => {
+            let is_zero = whole.bytes().chain(decimals.bytes()).all(|digit| digit == b'0');
+            // DataStage writes a Float with 8 decimals and a Double with 17, and xfm the fewest that read back.
+            let _ = match (text.parse::<f64>(), text.parse::<f32>()) {
+                (Ok(_), _) if is_zero => write!(out, "0"),
+                (_, Ok(single)) if decimals.len() == 8 && single.is_normal() && spells(single, text) => {
+                    write!(out, "{single}")
+                }
+                (Ok(double), _) if double.is_normal() => write!(out, "{double}"),
+                _ => write!(out, "{text}"),
+            };
+        }
+        [b'-' | b':', ..] => out.extend_from_slice(without_zero_fraction(text).as_bytes()),
+        _ => out.extend_from_slice(text.as_bytes()),
     }
 }
 
-fn is_digits(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-/// DataStage writes a Float with 8 decimals and a Double with 17, and xfm the fewest digits that read back the same.
-fn floating(text: &str, decimals: usize) -> Cow<'_, str> {
-    match (text.parse::<f64>(), text.parse::<f32>()) {
-        (Ok(0.0), _)
-            if text
-                .split(['e', 'E'])
-                .next()
-                .is_some_and(|digits| !digits.contains(|digit| ('1'..='9').contains(&digit))) =>
-        {
-            "0".into()
-        }
-        (_, Ok(single)) if decimals == 8 && single.is_normal() && spells(single, text) => single.to_string().into(),
-        (Ok(double), _) if double.is_normal() => double.to_string().into(),
-        _ => text.into(),
-    }
+fn split_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
 
 /// Whether the text is all that a Float can say of itself, so that no digit is lost by taking it for one.
@@ -58,18 +56,20 @@ fn spells(single: f32, text: &str) -> bool {
 
 /// A time or timestamp without the zeros that end its fraction of a second.
 fn without_zero_fraction(text: &str) -> &str {
-    match text.rsplit_once('.') {
-        Some((clock, fraction)) if matches!(clock.as_bytes(), [.., b':', _, _, b':', _, _]) && is_digits(fraction) => {
-            let kept = fraction.trim_end_matches('0').len();
-            &text[..clock.len() + kept + usize::from(kept > 0)]
-        }
+    let before_digits = text.trim_end_matches(|last: char| last.is_ascii_digit());
+    match before_digits.as_bytes() {
+        [.., b':', _, _, b':', _, _, b'.'] => text.trim_end_matches('0').trim_end_matches('.'),
         _ => text,
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::value;
+    fn value(cell: &str) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        super::write(cell, &mut bytes);
+        bytes
+    }
 
     #[test]
     fn spellings_of_one_value_are_equal() {
@@ -87,6 +87,7 @@ mod tests {
             ("2.5e+07", "25000000"),
             ("2024-01-31 09:05:00.000000", "2024-01-31 09:05:00"),
             ("09:05:10.500", "09:05:10.5"),
+            ("  \0", ""),
         ] {
             assert_eq!(value(datastage), value(xfm), "{datastage:?}");
         }

@@ -1,28 +1,29 @@
 //! Compares two files of rows by value, to show that a migrated job gives what the old one gave.
 //!
-//! Both files are read at once, and a row is forgotten as soon as its twin is found. So memory grows with the
-//! differences and with how far apart the two orders are, and not with the files.
+//! Both files are read at once, row beside row. Where order does not count, the rows that differ from their neighbour
+//! are sorted and merged, so memory is bounded whatever the files hold.
 
 mod canonical;
-mod difference;
+mod columns;
+mod comparison;
+mod row;
 mod side;
+mod waiting;
 
-use std::collections::VecDeque;
+use std::hash::{BuildHasher, RandomState};
 
-use hashbrown::HashMap;
+pub use comparison::{Changed, Comparison, Difference};
 
-pub use difference::{Changed, Comparison, Difference};
-
-use crate::check::same_name;
 use crate::flow::Failure;
 use crate::options::Options;
-use side::{Row, Side};
+use columns::Columns;
+use side::{Rows, Side};
+use waiting::{Found, Waiting};
 
 /// How the rows of the two files are paired.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub enum Pairing {
     /// The first with the first, and so on.
-    #[default]
     InOrder,
     /// Each with an equal row, anywhere.
     Unordered,
@@ -30,7 +31,7 @@ pub enum Pairing {
     Key(Vec<String>),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Settings {
     pub pairing: Pairing,
     /// Columns to leave out.
@@ -41,169 +42,70 @@ pub struct Settings {
     pub options: Options,
     /// How many differences to keep. All are counted.
     pub limit: usize,
+    /// The bytes of rows that may be held before they go to disk.
+    pub memory: usize,
 }
 
 /// A path is anything that a source can read. It fails if a file cannot be read, or lacks a column that is named.
 pub fn compare(paths: [&str; 2], settings: &Settings) -> Result<Comparison, Failure> {
+    crate::formats::vet_source(&settings.options, &[])?;
+    let sides = [Side::open(paths[0], &settings.options)?, Side::open(paths[1], &settings.options)?];
+    let columns = Columns::pair(&sides, settings)?;
+    let mut comparison = Comparison::new(paths, &columns, settings.limit);
     std::thread::scope(|scope| {
-        let mut sides =
-            [Side::open(paths[0], &settings.options, scope)?, Side::open(paths[1], &settings.options, scope)?];
-        let mut comparison =
-            Comparison { paths: paths.map(str::to_owned), limit: settings.limit, ..Comparison::default() };
-        let columns = Columns::pair(&sides, settings, &mut comparison)?;
-        match &settings.pairing {
-            Pairing::InOrder => in_order(&mut sides, &columns, &mut comparison)?,
-            _ => pair_leftovers(cancel_twins(&mut sides, &columns, &mut comparison)?, &columns, &mut comparison),
+        let ([first, second], [first_places, second_places]) = (sides, columns.places);
+        let files = [first.read(first_places, scope), second.read(second_places, scope)];
+        match settings.pairing {
+            Pairing::InOrder => in_order(files, &mut comparison),
+            _ => in_any_order(files, &columns.keys, settings.memory, &mut comparison),
         }
-        Ok(comparison)
-    })
+    })?;
+    Ok(comparison)
 }
 
-/// The columns that are compared, each with its place in the two files.
-struct Columns {
-    names: Vec<String>,
-    places: Vec<[usize; 2]>,
-    /// Indexes into `names`.
-    keys: Vec<usize>,
-}
-
-impl Columns {
-    fn pair(sides: &[Side; 2], settings: &Settings, comparison: &mut Comparison) -> Result<Self, Failure> {
-        let find = |side: usize, name: &str| sides[side].columns.iter().position(|own| same_name(own, name));
-        let lacking = |side: usize, name: &str| {
-            let help =
-                crate::check::suggestion(name, "its columns are", sides[side].columns.iter().map(String::as_str));
-            Failure { help, ..Failure::new(format!("{} has no column `{name}`", sides[side].path)) }
-        };
-        if let Some(name) = settings.ignore.iter().find(|name| find(0, name).or(find(1, name)).is_none()) {
-            return Err(lacking(0, name));
-        }
-        let is_ignored = |name: &str| settings.ignore.iter().any(|ignored| same_name(ignored, name));
-
-        let mut columns = Self { names: Vec::new(), places: Vec::new(), keys: Vec::new() };
-        for side in 0..2 {
-            for (place, name) in sides[side].columns.iter().enumerate().filter(|(_, name)| !is_ignored(name)) {
-                let others = &sides[1 - side].columns;
-                match if settings.by_position { (place < others.len()).then_some(place) } else { find(1 - side, name) }
-                {
-                    None => comparison.lone_columns[side].push(name.clone()),
-                    Some(other) if side == 0 && !is_ignored(&others[other]) => {
-                        columns.names.push(name.clone());
-                        columns.places.push([place, other]);
-                    }
-                    Some(_) => {}
-                }
-            }
-        }
-        if let Pairing::Key(keys) = &settings.pairing {
-            for key in keys {
-                let index = columns.names.iter().position(|name| same_name(name, key));
-                columns.keys.push(index.ok_or_else(|| match is_ignored(key) {
-                    true => Failure::new(format!("`{key}` cannot be both a key and ignored")),
-                    false => lacking(usize::from(find(0, key).is_some()), key),
-                })?);
-            }
-        }
-        Ok(columns)
-    }
-
-    fn cell<'a>(&self, row: &'a Row, side: usize, column: usize) -> &'a str {
-        row.cell(self.places[column][side])
-    }
-
-    /// Bytes that are the same for two rows only if their values in these columns are.
-    fn identify(&self, row: &Row, side: usize, columns: impl Iterator<Item = usize>, identity: &mut Vec<u8>) {
-        identity.clear();
-        for column in columns {
-            identity.extend(canonical::value(self.cell(row, side, column)).as_bytes());
-            // Text never holds this byte.
-            identity.push(0xFF);
-        }
-    }
-
-    fn compare(&self, rows: [&Row; 2], comparison: &mut Comparison) {
-        let cells = |column| [0, 1].map(|side| self.cell(rows[side], side, column));
-        let differs =
-            |column: &usize| matches!(cells(*column), [a, b] if a != b && canonical::value(a) != canonical::value(b));
-        let mut changed = (0..self.names.len()).filter(differs).peekable();
-        if changed.peek().is_none() {
-            comparison.equal += 1;
-            return;
-        }
-        let key = self.keys.iter().map(|&key| (self.names[key].clone(), cells(key)[0].to_owned())).collect();
-        let cells = changed.map(|column| (self.names[column].clone(), cells(column).map(str::to_owned))).collect();
-        comparison.add(Difference::Changed(Changed { lines: rows.map(|row| row.line), key, cells }));
-    }
-
-    fn lone(&self, row: &Row, side: usize) -> Difference {
-        let cells = (0..self.names.len()).map(|column| self.cell(row, side, column).to_owned()).collect();
-        Difference::Lone { side, line: row.line, cells }
-    }
-}
-
-fn in_order(sides: &mut [Side; 2], columns: &Columns, comparison: &mut Comparison) -> Result<(), Failure> {
+fn in_order([mut first, mut second]: [Rows; 2], comparison: &mut Comparison) -> Result<(), Failure> {
+    // The two sums agree if the files hold the same rows, and otherwise hardly ever.
+    let (hasher, mut sums) = (RandomState::new(), [0_u64; 2]);
     loop {
-        let [first, second] = sides;
-        match (first.next_row()?, second.next_row()?) {
-            (None, None) => return Ok(()),
-            (Some(first), Some(second)) => columns.compare([&first, &second], comparison),
-            (Some(row), None) => comparison.add(columns.lone(&row, 0)),
-            (None, Some(row)) => comparison.add(columns.lone(&row, 1)),
-        }
-    }
-}
-
-/// Reads both files, and gives the rows of each that have no equal row in the other, in the order of their lines.
-fn cancel_twins(
-    sides: &mut [Side; 2],
-    columns: &Columns,
-    comparison: &mut Comparison,
-) -> Result<[Vec<Row>; 2], Failure> {
-    // The rows that wait under one identity are all from the same side.
-    let mut waiting: HashMap<Vec<u8>, (usize, VecDeque<Row>)> = HashMap::new();
-    let mut identity = Vec::new();
-    let mut is_done = [false; 2];
-    while is_done != [true; 2] {
-        for side in 0..2 {
-            let Some(row) = sides[side].next_row()? else {
-                is_done[side] = true;
-                continue;
-            };
-            columns.identify(&row, side, 0..columns.names.len(), &mut identity);
-            match waiting.get_mut(&identity) {
-                None => drop(waiting.insert(identity.clone(), (side, VecDeque::from([row])))),
-                Some((owner, rows)) if *owner == side => rows.push_back(row),
-                Some((_, rows)) => {
-                    comparison.equal += 1;
-                    rows.pop_front();
-                    if rows.is_empty() {
-                        waiting.remove(&identity);
-                    }
+        comparison.add(match (first.next()?, second.next()?) {
+            (None, None) => break,
+            (Some(one), Some(other)) => {
+                if one.values != other.values {
+                    sums[0] = sums[0].wrapping_add(hasher.hash_one(one.values));
+                    sums[1] = sums[1].wrapping_add(hasher.hash_one(other.values));
                 }
+                Found::Pair([one, other])
             }
-        }
+            (Some(row), None) => Found::Lone(0, row),
+            (None, Some(row)) => Found::Lone(1, row),
+        });
     }
-    let mut leftovers = [Vec::new(), Vec::new()];
-    waiting.into_values().for_each(|(side, rows)| leftovers[side].extend(rows));
-    leftovers.iter_mut().for_each(|rows| rows.sort_unstable_by_key(|row| row.number));
-    Ok(leftovers)
+    comparison.is_reordered = comparison.changed > 0 && comparison.lone_rows == [0; 2] && sums[0] == sums[1];
+    Ok(())
 }
 
-/// Rows with one key are paired in the order of their lines.
-fn pair_leftovers([first, second]: [Vec<Row>; 2], columns: &Columns, comparison: &mut Comparison) {
-    let mut identity = Vec::new();
-    let mut by_key: HashMap<Vec<u8>, VecDeque<usize>> = HashMap::new();
-    for (index, row) in second.iter().enumerate().filter(|_| !columns.keys.is_empty()) {
-        columns.identify(row, 1, columns.keys.iter().copied(), &mut identity);
-        by_key.entry(identity.clone()).or_default().push_back(index);
-    }
-    let mut second: Vec<_> = second.into_iter().map(Some).collect();
-    for row in &first {
-        columns.identify(row, 0, columns.keys.iter().copied(), &mut identity);
-        match by_key.get_mut(&identity).and_then(|indexes| second[indexes.pop_front()?].take()) {
-            Some(partner) => columns.compare([row, &partner], comparison),
-            None => comparison.add(columns.lone(row, 0)),
+/// Equal rows are set aside first, so that of several rows with one key only those that changed are paired by it.
+fn in_any_order(
+    [mut first, mut second]: [Rows; 2],
+    keys: &[usize],
+    memory: usize,
+    comparison: &mut Comparison,
+) -> Result<(), Failure> {
+    let (mut by_value, mut by_key) = (Waiting::new(&[], memory / 2), Waiting::new(keys, memory / 2));
+    loop {
+        match [first.next()?, second.next()?] {
+            [None, None] => break,
+            [Some(one), Some(other)] if one.values == other.values => comparison.equal += 1,
+            rows => (0..2).try_for_each(|side| rows[side].map_or(Ok(()), |row| by_value.add(side, row)))?,
         }
     }
-    second.iter().flatten().for_each(|row| comparison.add(columns.lone(row, 1)));
+    let mut count = |found: Found| {
+        comparison.add(found);
+        Ok(())
+    };
+    by_value.merge(|found| match found {
+        Found::Lone(side, row) if !keys.is_empty() => by_key.add(side, row),
+        found => count(found),
+    })?;
+    by_key.merge(count)
 }

@@ -6,108 +6,132 @@ use std::sync::atomic::AtomicU64;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::Scope;
 
+use super::canonical;
+use super::row::{CELL_END, Row};
 use crate::flow::{Failure, Flow, Link, Node, Outlet, Pipeline, Resources, Step, Stop, Tally, Ticket, Worker};
 use crate::formats::{self, Input, Location, SourceSpec};
 use crate::options::Options;
 use crate::rows::{Block, Layout, Origin};
 use crate::value::{Column, spell};
 
-/// The rows of one block, as text. NULL is empty.
-type Batch = Result<Vec<Row>, Failure>;
+/// How many blocks a file may be read ahead.
+const BATCHES_WAITING: usize = 4;
 
-pub struct Row {
-    /// Its place among the file's rows.
-    pub number: u64,
-    pub line: u64,
-    text: String,
-    /// Where each cell starts, and the last one ends.
-    bounds: Vec<usize>,
+/// A file whose columns are known, and whose rows are still to be read.
+pub struct Side<'a> {
+    pub path: &'a str,
+    input: Box<dyn Input>,
+    flow: Flow,
 }
 
-impl Row {
-    pub fn cell(&self, column: usize) -> &str {
-        &self.text[self.bounds[column]..self.bounds[column + 1]]
-    }
-}
-
-pub struct Side {
-    pub path: String,
-    pub columns: Vec<String>,
-    batches: Receiver<Batch>,
-    batch: std::vec::IntoIter<Row>,
-}
-
-impl Side {
-    /// The thread ends when the file does, or when this is dropped.
-    pub fn open<'scope>(path: &str, options: &Options, scope: &'scope Scope<'scope, '_>) -> Result<Self, Failure> {
+impl<'a> Side<'a> {
+    pub fn open(path: &'a str, options: &Options) -> Result<Self, Failure> {
         let flow = Flow::new(Resources { threads: 1, ..Resources::default() }, Arc::default());
         let location = Location { text: path, base: Path::new("") };
-        let input = formats::open(&SourceSpec { link: path, location, options, declared: None }, &flow)?;
-        let columns = input.columns().iter().map(|column| column.name.clone()).collect();
-        let (sender, batches) = sync_channel(2);
-        let own_path = path.to_owned();
-        scope.spawn(move || {
-            if let Err(Stop::Failed(failure)) = read(input, &sender, &flow) {
-                let line = failure.origin.map(|origin| format!(", line {}", origin.line));
-                let place = line.map(|line| format!("{own_path}{line}: ")).unwrap_or_default();
-                let _ = sender.send(Err(Failure { message: format!("{place}{}", failure.message), ..*failure }));
-            }
-        });
-        Ok(Self { path: path.to_owned(), columns, batches, batch: Vec::new().into_iter() })
+        let input = formats::open(&SourceSpec { link: path, location, options, declared: None }, &flow);
+        Ok(Self { path, input: input.map_err(|failure| placed(failure, &flow))?, flow })
     }
 
-    pub fn next_row(&mut self) -> Result<Option<Row>, Failure> {
-        loop {
-            if let Some(row) = self.batch.next() {
-                return Ok(Some(row));
+    pub fn column_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.input.columns().iter().map(|column| column.name.as_str())
+    }
+
+    /// Reads the columns at `places`. The thread ends when the file does, or when the result is dropped.
+    pub fn read<'scope>(self, places: Vec<usize>, scope: &'scope Scope<'scope, '_>) -> Rows {
+        let (Self { input, flow, .. }, (sender, batches)) = (self, sync_channel(BATCHES_WAITING));
+        scope.spawn(move || {
+            let layout = Layout::complete(input.columns().to_vec());
+            let (tally, rows) = (Tally::default(), AtomicU64::new(0));
+            let step = Packer { columns: &layout.columns, places: &places, sender: &sender };
+            let source = input.into_source(&layout, &tally);
+            let readers = vec![Node { step: &step, script: 0..0, ports: Vec::new() }];
+            let ports = vec![Link { width: layout.width(), rows: &rows, readers }];
+            if let Err(Stop::Failed(failure)) = (Pipeline { source: &*source, script: 0..0, ports }).run(&flow) {
+                let _ = sender.send(Err(placed(*failure, &flow)));
             }
-            let Ok(batch) = self.batches.recv() else { return Ok(None) };
-            self.batch = batch?.into_iter();
-        }
+        });
+        Rows { batches, batch: Batch::default(), index: 0, number: 0 }
     }
 }
 
-fn read(input: Box<dyn Input>, sender: &SyncSender<Batch>, flow: &Flow) -> Result<(), Stop> {
-    let layout = Layout::complete(input.columns().to_vec());
-    let (tally, rows) = (Tally::default(), AtomicU64::new(0));
-    let step = Spelling { columns: &layout.columns, sender, rows: 0 };
-    let source = input.into_source(&layout, &tally);
-    let readers = vec![Node { step: &step, script: 0..0, ports: Vec::new() }];
-    Pipeline { source: &*source, script: 0..0, ports: vec![Link { width: layout.width(), rows: &rows, readers }] }
-        .run(flow)
+/// Puts the file and line of a failure into its message.
+fn placed(failure: Failure, flow: &Flow) -> Failure {
+    match failure.origin.and_then(|origin| Some((flow.file_name(origin.file)?, origin.line))) {
+        Some((file, line)) => Failure { message: format!("{file}, line {line}: {}", failure.message), ..failure },
+        None => failure,
+    }
+}
+
+/// The rows of one block.
+#[derive(Default)]
+struct Batch {
+    bytes: Vec<u8>,
+    /// Each row's line, and where its values start, its spelling starts, and that ends.
+    rows: Vec<(u64, [usize; 3])>,
+}
+
+pub struct Rows {
+    batches: Receiver<Result<Batch, Failure>>,
+    batch: Batch,
+    index: usize,
+    number: u64,
+}
+
+impl Rows {
+    pub fn next(&mut self) -> Result<Option<Row<'_>>, Failure> {
+        while self.index == self.batch.rows.len() {
+            let Ok(batch) = self.batches.recv() else { return Ok(None) };
+            (self.batch, self.index) = (batch?, 0);
+        }
+        let ((line, [start, middle, end]), bytes) = (self.batch.rows[self.index], &self.batch.bytes);
+        (self.index, self.number) = (self.index + 1, self.number + 1);
+        Ok(Some(Row { number: self.number, line, values: &bytes[start..middle], spelling: &bytes[middle..end] }))
+    }
 }
 
 #[derive(Clone)]
-struct Spelling<'a> {
+struct Packer<'a> {
     columns: &'a [Column],
-    sender: &'a SyncSender<Batch>,
-    rows: u64,
+    places: &'a [usize],
+    sender: &'a SyncSender<Result<Batch, Failure>>,
 }
 
-impl Step for Spelling<'_> {
+impl Step for Packer<'_> {
     fn worker(&self) -> Box<dyn Worker + '_> {
         Box::new(self.clone())
     }
 }
 
-impl Worker for Spelling<'_> {
+impl Worker for Packer<'_> {
     fn push(&mut self, _: Ticket, block: Block<'_>, _: &mut Outlet<'_>) -> Result<(), Stop> {
-        let mut text = String::new();
-        let rows = block.rows().map(|cells| {
-            let mut bounds = Vec::with_capacity(cells.len());
-            bounds.push(0);
-            text.clear();
-            for (column, &cell) in self.columns.iter().zip(&cells[1..]) {
-                if column.ty.is_held_as_text() {
-                    text.push_str(block.text(cell));
-                } else if !cell.is_null() {
-                    spell::write(&mut text, column.ty, cell);
-                }
-                bounds.push(text.len());
+        let mut bytes = Vec::with_capacity(2 * (block.shared_text.len() + block.own_text.len()));
+        let mut rows = Vec::with_capacity(block.len());
+        let (mut spelling, mut typed) = (Vec::new(), String::new());
+        for cells in block.rows() {
+            let start = bytes.len();
+            spelling.clear();
+            for &place in self.places {
+                let (ty, cell) = (self.columns[place].ty, cells[place + 1]);
+                let text = if ty.is_held_as_text() {
+                    block.text(cell)
+                } else {
+                    typed.clear();
+                    if !cell.is_null() {
+                        spell::write(&mut typed, ty, cell);
+                    }
+                    &typed
+                };
+                canonical::write(text, &mut bytes);
+                bytes.push(CELL_END);
+                spelling.extend_from_slice(text.as_bytes());
+                spelling.push(CELL_END);
             }
-            self.rows += 1;
-            Row { number: self.rows, line: Origin::of(cells[0]).line, text: text.clone(), bounds }
-        });
-        self.sender.send(Ok(rows.collect())).map_err(|_| Stop::Cancelled)
+            let middle = bytes.len();
+            if bytes[start..] != spelling {
+                bytes.extend_from_slice(&spelling);
+            }
+            rows.push((Origin::of(cells[0]).line, [start, middle, bytes.len()]));
+        }
+        self.sender.send(Ok(Batch { bytes, rows })).map_err(|_| Stop::Cancelled)
     }
 }

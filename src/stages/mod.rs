@@ -12,7 +12,7 @@ mod pieces;
 mod profile;
 mod replay;
 mod sort;
-mod sorter;
+pub(crate) mod sorter;
 
 pub use generate::Generate;
 pub use keyed::Keyed;
