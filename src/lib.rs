@@ -10,6 +10,7 @@ pub mod import;
 mod job;
 pub mod operations;
 pub mod options;
+pub mod reference;
 mod report;
 pub mod rows;
 pub mod stages;

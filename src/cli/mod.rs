@@ -4,6 +4,7 @@ mod check;
 mod diff;
 mod eval;
 mod import;
+mod functions;
 mod run;
 mod terminal;
 mod test;
@@ -37,6 +38,8 @@ enum Command {
     Check(check::Arguments),
     /// Print the value of an expression
     Eval(eval::Arguments),
+    /// List the functions, or describe one
+    Functions(functions::Arguments),
     /// Run golden cases, and compare their output with what is expected
     Test(test::Arguments),
     /// Turn DataStage exports into scripts
@@ -53,6 +56,7 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
+        Command::Functions(arguments) => functions::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),

@@ -6,4 +6,5 @@ mod cases;
 mod diff;
 mod docs;
 mod import;
+mod functions;
 mod workdir;

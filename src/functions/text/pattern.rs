@@ -24,7 +24,7 @@ pub const BUILTINS: &[Builtin] = &[
     )
     .unconfirmed("that unquoted text stands for itself")
     .examples(&[
-        (r#""AB-123" Matches "2A'-'0N""#, "1"),
+        (r#"Matches("AB-123", "2A'-'0N")"#, "1"),
         (r#""AB-12x" Matches "2A'-'0N""#, "0"),
         (r#""12x" Matches "~3N""#, "1"),
         (r#""abc" Matches "3N" : UniChar(253) : "3A""#, "1"),

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Scanner;
 use super::code::Status;
-use crate::value::calendar::Date;
+use crate::value::calendar::{Date, MONTH_NAMES, WEEKDAY_NAMES};
 use crate::value::decimal::{self, Rounding};
 use crate::value::number;
 
@@ -13,21 +13,6 @@ const UNIX_EPOCH: i64 = 732;
 /// A year of two digits below this is in the 2000s.
 const CENTURY_PIVOT: u32 = 30;
 const WIDEST_PART: usize = 32;
-const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
-const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
 pub struct DateCode {
     parts: Vec<Part>,
@@ -132,10 +117,10 @@ impl DateCode {
                     let width = part.width.unwrap_or(4).min(4);
                     (i64::from(year) % 10_i64.pow(width as u32), Some(width), &[][..])
                 }
-                Unit::Month => (month.into(), part.width, &MONTHS[..]),
+                Unit::Month => (month.into(), part.width, &MONTH_NAMES[..]),
                 Unit::Day => (day.into(), part.width, &[][..]),
-                Unit::DayOfYear => (date.days() - Date::from_parts(year, 1, 1)?.days() + 1, part.width, &[][..]),
-                Unit::Weekday => ((days - 1).rem_euclid(7) + 1, part.width, &WEEKDAYS[..]),
+                Unit::DayOfYear => (date.day_of_year().into(), part.width, &[][..]),
+                Unit::Weekday => (i64::from(date.weekday()) + 1, part.width, &WEEKDAY_NAMES[..]),
                 Unit::Quarter => (month.div_ceil(3).into(), part.width, &[][..]),
             };
             if part.style == Style::Name && !names.is_empty() {
@@ -171,7 +156,7 @@ impl DateCode {
             }
         }
         let first = Date::from_parts(year, month, 1)?;
-        let date = Date::from_days(first.days() + i64::from(day_of_year.unwrap_or(day)) - 1)?;
+        let date = first.plus_days(i64::from(day_of_year.unwrap_or(day)) - 1)?;
         number::write_int(out, (date.days() + UNIX_EPOCH).into());
         let spilled = date.parts().0 != year || day_of_year.is_none() && date.parts().1 != month;
         Some(if spilled { Status::Doubtful } else { Status::Converted })
@@ -231,5 +216,5 @@ fn split_digits<'a>(mut digits: &'a str, units: &[Unit]) -> Option<SmallVec<[(Un
 fn month_named(word: &str) -> Option<u32> {
     let is_short_for =
         |name: &str| word.len() >= 3 && name.get(..word.len()).is_some_and(|name| name.eq_ignore_ascii_case(word));
-    (1..).zip(MONTHS).find(|(_, name)| is_short_for(name)).map(|(number, _)| number)
+    (1..).zip(MONTH_NAMES).find(|(_, name)| is_short_for(name)).map(|(number, _)| number)
 }

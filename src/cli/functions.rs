@@ -1,0 +1,56 @@
+//! `xfm functions`.
+
+use std::process::ExitCode;
+
+use clap::Args;
+use xfm::Error;
+use xfm::check::{fold, suggestion};
+use xfm::reference::{self, Entry, Section};
+
+use super::{Outcome, terminal};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A function to describe, or a part of the names to list
+    name: Option<String>,
+    /// Print the whole reference as Markdown
+    #[arg(long, conflicts_with = "name")]
+    markdown: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let sections = reference::sections();
+    let text = match &arguments.name {
+        Some(name) => look_up(&sections, name)?,
+        None if arguments.markdown => reference::page(),
+        None => listing(&sections, ""),
+    };
+    terminal::print(text)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn look_up(sections: &[Section], name: &str) -> Result<String, Error> {
+    let entries = || sections.iter().flat_map(|section| &section.entries);
+    let found = entries().find(|entry| entry.is_called(name));
+    let text = found.map_or_else(|| listing(sections, &fold(name)), Entry::plain_text);
+    if !text.is_empty() {
+        return Ok(text);
+    }
+    let hint = suggestion(name, "", entries().flat_map(|entry| &entry.names).map(String::as_str));
+    let hint = hint.unwrap_or_else(|| "`xfm functions` lists them all".to_owned());
+    Err(Error::Usage(format!("there is no function `{name}`; {hint}")))
+}
+
+/// By topic, the functions with `part` in one of their names.
+fn listing(sections: &[Section], part: &str) -> String {
+    let line = |entry: &Entry| match &entry.names[1..] {
+        [] => format!("  {}\n", entry.signature),
+        aliases => format!("  {}  (also {})\n", entry.signature, aliases.join(", ")),
+    };
+    let listed = sections.iter().filter_map(|section| {
+        let wanted = section.entries.iter().filter(|entry| entry.names.iter().any(|name| fold(name).contains(part)));
+        let lines: String = wanted.map(line).collect();
+        (!lines.is_empty()).then(|| format!("{}\n{lines}", section.title))
+    });
+    listed.collect::<Vec<_>>().join("\n")
+}

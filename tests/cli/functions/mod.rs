@@ -1,0 +1,101 @@
+//! The function library as a whole.
+
+mod extremes;
+mod sample;
+
+use xfm::functions::{self, Body, Builtin};
+use xfm::{Error, Run, reference};
+
+use self::sample::Sample;
+use crate::workdir::Workdir;
+
+/// Golden cases test these, since an expression on its own has no rows.
+fn needs_rows(builtin: &Builtin) -> bool {
+    let topic = functions::TOPICS.iter().find(|topic| topic.title == "Rows and groups").unwrap();
+    topic.builtins.iter().any(|other| other.name == builtin.name)
+}
+
+fn evaluate(expression: &str) -> String {
+    match xfm::eval(expression, &Run::new().now(reference::EXAMPLE_CLOCK)) {
+        Ok((value, _)) if value.is_null() => "NULL".to_owned(),
+        Ok((value, _)) => value.to_string(),
+        Err(Error::Run(_)) => "fails".to_owned(),
+        Err(error) => error.to_string(),
+    }
+}
+
+#[test]
+fn every_example_holds() {
+    let examples = functions::all().flat_map(|builtin| builtin.examples);
+    let outcomes = examples.map(|&(expression, expected)| (expression, expected, evaluate(expression)));
+    let wrong: Vec<_> = outcomes.filter(|(_, expected, got)| expected != got).collect();
+    assert!(wrong.is_empty(), "(example, expected, got): {wrong:#?}");
+}
+
+#[test]
+fn every_function_has_a_description_and_an_example() {
+    for builtin in functions::all().filter(|builtin| !matches!(builtin.body, Body::Unavailable { .. })) {
+        assert!(needs_rows(builtin) || !builtin.examples.is_empty(), "{} has no example", builtin.name);
+    }
+    for entry in reference::sections().iter().flat_map(|section| &section.entries) {
+        assert!(
+            entry.paragraphs.first().is_some_and(|text| !text.is_empty()),
+            "{} has no description",
+            entry.signature
+        );
+    }
+}
+
+#[test]
+fn every_name_of_datastage_is_known() {
+    let unknown: Vec<&str> =
+        include_str!("datastage-names.txt").lines().filter(|name| functions::find(name).is_none()).collect();
+    assert_eq!(unknown, [""; 0]);
+}
+
+#[test]
+fn no_name_is_declared_twice() {
+    let sections = reference::sections();
+    let entries = || sections.iter().flat_map(|section| &section.entries);
+    for name in entries().flat_map(|entry| &entry.names) {
+        assert_eq!(entries().filter(|entry| entry.is_called(name)).count(), 1, "{name}");
+    }
+}
+
+#[test]
+fn an_unavailable_function_says_what_to_use() {
+    for builtin in functions::all() {
+        if let Body::Unavailable { instead } = builtin.body {
+            assert!(evaluate(&format!("{}(1)", builtin.name)).contains(instead), "{}", builtin.name);
+        }
+    }
+}
+
+#[test]
+fn the_reference_page_is_current() {
+    let is_current = include_str!("../../../docs/functions.md") == reference::page();
+    assert!(is_current, "run `cargo run -- functions --markdown > docs/functions.md`");
+}
+
+#[test]
+fn the_command_describes_lists_and_suggests() {
+    let functions = |name| Workdir::new().xfm(&["functions", name]);
+    let by_alias = functions("stringnumcopy").stdout;
+    assert!(by_alias.starts_with("Left(text VarChar, length BigInt) VarChar\n\nThe first"), "{by_alias}");
+    assert_eq!(functions("urle").stdout, "Encodings and raw values\n  UrlEncode(text VarChar) VarChar\n");
+    functions("Feild").ends(2, &["did you mean `Field`?"]);
+}
+
+#[test]
+fn few_functions_allocate_for_each_row() {
+    const ROWS: usize = 200;
+    let folder = tempfile::tempdir().unwrap();
+    let allocations = |sample: &Sample, rows| {
+        let (job, run) = (sample.job(true), sample::run_over(rows, folder.path()).unwrap());
+        allocation_counter::measure(|| drop(job.run(run).unwrap())).count_total
+    };
+    let allocates = |sample: &Sample| allocations(sample, 2 * ROWS) >= allocations(sample, ROWS) + ROWS as u64;
+    let allocating: Vec<&str> =
+        functions::all().filter_map(Sample::of).filter(allocates).map(|sample| sample.name).collect();
+    assert_eq!(allocating, ["XmlValue"]);
+}
