@@ -1,8 +1,8 @@
 //! The function reference, made from the declarations of the built-ins and the comments of the standard library.
 //!
-//! `xfm functions` prints it, and `docs/functions.md` is [`page`].
+//! `xfm functions` prints it, and writes its two pages under `docs/`.
 
-use xfm_grammar::ast::{Comment, Function, Item};
+use xfm_grammar::ast::{Function, Item};
 
 use crate::check::{same_name, stdlib};
 use crate::functions::{self, Body, Builtin, Example, Returns};
@@ -10,11 +10,14 @@ use crate::functions::{self, Body, Builtin, Example, Returns};
 /// The time at which the examples give their results.
 pub const EXAMPLE_CLOCK: &str = "2024-03-01 09:05:00.25";
 const LINE_WIDTH: usize = 100;
+/// Stands between an example and its result, in the reference and in the comments of the standard library.
+const GIVES: &str = "  →  ";
 
-const INTRODUCTION: &str = "\
+const BUILTINS_INTRODUCTION: &str = "\
 # Functions
 
-`xfm functions --markdown` writes this page, and `xfm functions NAME` prints one entry. Tests run every example.
+`xfm functions --page builtins` writes this page, and `xfm functions NAME` prints one entry. Tests run every example.
+[Formats](formats.md) has the date tags and conversion codes, and the [standard library](stdlib.md) has more functions.
 
 - Names ignore letter case. An argument in brackets may be left out, and `=` gives its default.
 - An argument is converted to the type shown. A NULL argument gives NULL, unless the entry says otherwise.
@@ -23,6 +26,29 @@ const INTRODUCTION: &str = "\
 - **Unconfirmed** marks what IBM's documentation leaves open, where xfm takes the likeliest reading. Nothing here has
   been compared with a running DataStage.
 ";
+
+const STDLIB_INTRODUCTION: &str = r#"# The standard library
+
+These functions are written in xfm, in `stdlib/`, and are part of the binary. A script names each module that it needs
+with `use`; `xfm eval` has them all. A call is compiled in place, and a script's own function of the same name wins.
+
+```xfm file=due.xfm
+use "std/dates";
+
+source invoices { Sent Date; }
+transformer Terms from invoices {
+    output due { Sent; Due = AddBusinessDays(MonthEnd(Sent), 5); }
+}
+```
+
+```console
+$ printf 'Sent\n2024-02-10\n' | xfm run due.xfm - 2> summary.txt
+Sent,Due
+2024-02-10,2024-03-07
+```
+
+`xfm functions --page stdlib` writes this page from the comments in the modules. Tests run every example.
+"#;
 
 /// A topic of the built-ins, or a module of the standard library.
 pub struct Section {
@@ -38,25 +64,40 @@ pub struct Entry {
     pub signature: String,
     /// In Markdown.
     pub paragraphs: Vec<String>,
-    pub examples: &'static [Example],
+    pub examples: Vec<Example>,
     /// What a script must `use` to call it.
     pub module: Option<&'static str>,
 }
 
+/// The built-ins by topic, then the modules of the standard library.
 pub fn sections() -> Vec<Section> {
-    let topics = functions::TOPICS.iter().map(|topic| Section {
+    topics().chain(modules()).collect()
+}
+
+/// `docs/functions.md`.
+pub fn builtins_page() -> String {
+    page(&format!("{BUILTINS_INTRODUCTION}- The examples run with `--now \"{EXAMPLE_CLOCK}\"`.\n"), topics().collect())
+}
+
+/// `docs/stdlib.md`.
+pub fn stdlib_page() -> String {
+    page(STDLIB_INTRODUCTION, modules().collect())
+}
+
+fn topics() -> impl Iterator<Item = Section> {
+    functions::TOPICS.iter().map(|topic| Section {
         title: topic.title.to_owned(),
         introduction: String::new(),
         entries: topic.builtins.iter().map(Entry::of_builtin).collect(),
-    });
-    topics.chain(stdlib::MODULES.iter().map(|&(name, text)| Section::of_module(name, text))).collect()
+    })
 }
 
-/// The whole reference, in Markdown.
-pub fn page() -> String {
-    let sections = sections();
-    let mut page = format!("{INTRODUCTION}- The examples run with `--now \"{EXAMPLE_CLOCK}\"`.\n");
-    page += "\n| Topic | Functions |\n| --- | --- |\n";
+fn modules() -> impl Iterator<Item = Section> {
+    stdlib::MODULES.iter().map(|&(name, text)| Section::of_module(name, text))
+}
+
+fn page(introduction: &str, sections: Vec<Section>) -> String {
+    let mut page = format!("{introduction}\n| Topic | Functions |\n| --- | --- |\n");
     for section in &sections {
         let links: Vec<String> = section.entries.iter().flat_map(Entry::links).collect();
         page += &format!("| {} | {} |\n", section.title, links.join(", "));
@@ -72,31 +113,24 @@ pub fn page() -> String {
 }
 
 impl Section {
-    fn of_module(name: &'static str, text: &str) -> Self {
-        let script = xfm_grammar::parse_script(text).script;
-        let blocks: Vec<&[Comment]> =
-            script.comments.chunk_by(|above, below| is_next_line(text, above, below.span.range().start)).collect();
-        let entry = |function: &Function| {
-            let is_above = |block: &&&[Comment]| {
-                block.last().is_some_and(|last| is_next_line(text, last, function.span.range().start))
-            };
-            Entry {
+    fn of_module(name: &'static str, text: &'static str) -> Self {
+        let entry = |item: &Item| {
+            let Item::Function(function) = item else { return None };
+            let mut comments: Vec<&str> = comments(text[..function.span.range().start].lines().rev()).collect();
+            comments.reverse();
+            let (examples, prose): (Vec<&str>, _) = comments.into_iter().partition(|line| line.contains(GIVES));
+            Some(Entry {
                 names: vec![function.name.text.clone()],
                 signature: signature_of(function, text),
-                paragraphs: blocks.iter().find(is_above).map(|block| prose(block)).into_iter().collect(),
-                examples: &[],
+                paragraphs: vec![prose.join(" ")],
+                examples: examples.iter().filter_map(|line| line.split_once(GIVES)).collect(),
                 module: Some(name),
-            }
+            })
         };
-        let functions = script
-            .items
-            .iter()
-            .filter_map(|item| if let Item::Function(function) = item { Some(function) } else { None });
-        let header = blocks.first().map(|block| prose(block)).unwrap_or_default();
         Self {
-            title: format!("Standard library: {name}"),
-            introduction: format!("Needs `use \"{name}\";`. {header}"),
-            entries: functions.map(entry).collect(),
+            title: name.to_owned(),
+            introduction: comments(text.lines()).collect::<Vec<_>>().join(" "),
+            entries: xfm_grammar::parse_script(text).script.items.iter().filter_map(entry).collect(),
         }
     }
 }
@@ -122,7 +156,7 @@ impl Entry {
             paragraphs.push(format!("**Unconfirmed:** {}.", builtin.unconfirmed.trim_end_matches('.')));
         }
         let names = builtin.names().map(str::to_owned).collect();
-        Self { names, signature, paragraphs, examples: builtin.examples, module: None }
+        Self { names, signature, paragraphs, examples: builtin.examples.to_vec(), module: None }
     }
 
     pub fn is_called(&self, name: &str) -> bool {
@@ -153,20 +187,16 @@ impl Entry {
     fn example_lines(&self) -> String {
         let line = |&(expression, result): &Example| match result {
             "fails" => format!("{expression}  fails\n"),
-            _ if result.is_empty() || result.trim() != result => format!("{expression}  →  \"{result}\"\n"),
-            _ => format!("{expression}  →  {result}\n"),
+            _ if result.is_empty() || result.trim() != result => format!("{expression}{GIVES}\"{result}\"\n"),
+            _ => format!("{expression}{GIVES}{result}\n"),
         };
         self.examples.iter().map(line).collect()
     }
 }
 
-/// Whether `offset` is on the line below the comment.
-fn is_next_line(text: &str, comment: &Comment, offset: usize) -> bool {
-    text.get(comment.span.range().end..offset).is_some_and(|between| between.trim_end_matches(' ') == "\n")
-}
-
-fn prose(comments: &[Comment]) -> String {
-    comments.iter().map(|comment| comment.text.trim_start_matches('/').trim()).collect::<Vec<_>>().join(" ")
+/// The text of the comments that `lines` start with.
+fn comments<'a>(lines: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
+    lines.map_while(|line| line.strip_prefix("//")).map(str::trim)
 }
 
 fn signature_of(function: &Function, text: &str) -> String {

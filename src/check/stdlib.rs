@@ -7,4 +7,4 @@ macro_rules! modules {
 }
 
 /// The name that `use` takes, and the module's text.
-pub const MODULES: &[(&str, &str)] = modules![];
+pub const MODULES: &[(&str, &str)] = modules!["checks", "convert", "dates", "geo", "text"];

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use xfm::Error;
 use xfm::check::{fold, suggestion};
 use xfm::reference::{self, Entry, Section};
@@ -13,17 +13,23 @@ use super::{Outcome, terminal};
 pub struct Arguments {
     /// A function to describe, or a part of the names to list
     name: Option<String>,
-    /// Print the whole reference as Markdown
+    /// Print a whole page of the reference, as Markdown
     #[arg(long, conflicts_with = "name")]
-    markdown: bool,
+    page: Option<Page>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Page {
+    Builtins,
+    Stdlib,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let sections = reference::sections();
-    let text = match &arguments.name {
-        Some(name) => look_up(&sections, name)?,
-        None if arguments.markdown => reference::page(),
-        None => listing(&sections, ""),
+    let text = match (&arguments.name, arguments.page) {
+        (Some(name), _) => look_up(&reference::sections(), name)?,
+        (None, Some(Page::Builtins)) => reference::builtins_page(),
+        (None, Some(Page::Stdlib)) => reference::stdlib_page(),
+        (None, None) => listing(&reference::sections(), ""),
     };
     terminal::print(text)?;
     Ok(ExitCode::SUCCESS)

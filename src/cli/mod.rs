@@ -3,8 +3,8 @@
 mod check;
 mod diff;
 mod eval;
-mod import;
 mod functions;
+mod import;
 mod run;
 mod terminal;
 mod test;

@@ -78,7 +78,7 @@ pub fn transformer(
         reads_row_number: reads(System::InRowNum),
         saves: transformer.find(|kind| matches!(kind, Kind::Save)).map(|save| save.span.range()),
         serial: counters.iter().any(Option::is_some) || transformer.find(Kind::is_stateful_call).is_some(),
-        first_key: None,
+        first_key: options.count("first_key").map(u64::cast_signed),
         column_reads: context.column_reads,
     };
     routine.serial |= !routine.carried.is_empty() || routine.saves.is_some() || routine.looks_ahead();

@@ -144,7 +144,7 @@ pub const VALIDITY: &[Builtin] = &[
         ]),
     intrinsic("IsValidTime", Intrinsic::IsValidTime)
         .doc("As `IsValidDate`, for a time.")
-        .examples(&[(r#"IsValidTime("24:00:00")"#, "0")]),
+        .examples(&[(r#"IsValidTime("23:59:59")"#, "1"), (r#"IsValidTime("24:00:00")"#, "0")]),
     intrinsic("IsValidTimestamp", Intrinsic::IsValidTimestamp)
         .doc("As `IsValidDate`, for a timestamp.")
         .examples(&[(r#"IsValidTimestamp("2024-01-31 09:05:00")"#, "1")]),

@@ -10,6 +10,8 @@ pub mod iso;
 pub mod number;
 mod owned;
 pub mod spell;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub use cell::{Cell, TextRef};

@@ -5,6 +5,6 @@
 mod cases;
 mod diff;
 mod docs;
-mod import;
 mod functions;
+mod import;
 mod workdir;

@@ -82,7 +82,7 @@ impl Copy {
             let spec = TargetSpec { link: text, location: Location { text, base }, options, columns: &columns };
             outputs.open(&spec, layout, &Vec::from_iter(1..layout.width())).map(|step| (step, layout.width()))
         };
-        let rejects = Layout::complete(formats::unreadable_columns());
+        let rejects = Layout::complete(crate::rows::unreadable_columns());
         let mut steps = vec![write("out.csv", &layout, &self.target)?];
         if self.source.text("reject").is_some() {
             steps.push(write("rejects.csv", &rejects, &Options::default())?);

@@ -162,9 +162,7 @@ fn try_call(name: &str, columns: &[Column], folder: &Path) -> bool {
 #[test]
 fn no_argument_makes_a_function_panic_or_lose_a_row() {
     let folder = tempfile::tempdir().unwrap();
-    let on_one_row =
-        |builtin: &&Builtin| !matches!(builtin.body, Body::Unavailable { .. }) && !super::needs_rows(builtin);
-    for builtin in functions::all().filter(on_one_row) {
+    for builtin in functions::all().filter(|builtin| super::runs_on_one_row(builtin)) {
         println!("{}", builtin.name);
         let compiled = combinations(&choices(builtin))
             .iter()

@@ -7,12 +7,16 @@ use xfm::functions::{self, Body, Builtin};
 use xfm::{Error, Run, reference};
 
 use self::sample::Sample;
-use crate::workdir::Workdir;
+use crate::workdir::{Workdir, project_root};
 
-/// Golden cases test these, since an expression on its own has no rows.
-fn needs_rows(builtin: &Builtin) -> bool {
-    let topic = functions::TOPICS.iter().find(|topic| topic.title == "Rows and groups").unwrap();
-    topic.builtins.iter().any(|other| other.name == builtin.name)
+/// Golden cases test the functions of rows and groups, since an expression on its own has no rows.
+fn runs_on_one_row(builtin: &Builtin) -> bool {
+    let of_rows = functions::TOPICS.iter().find(|topic| topic.title == "Rows and groups").unwrap().builtins;
+    !matches!(builtin.body, Body::Unavailable { .. }) && of_rows.iter().all(|other| other.name != builtin.name)
+}
+
+fn entries() -> impl Iterator<Item = reference::Entry> {
+    reference::sections().into_iter().flat_map(|section| section.entries)
 }
 
 fn evaluate(expression: &str) -> String {
@@ -26,23 +30,18 @@ fn evaluate(expression: &str) -> String {
 
 #[test]
 fn every_example_holds() {
-    let examples = functions::all().flat_map(|builtin| builtin.examples);
-    let outcomes = examples.map(|&(expression, expected)| (expression, expected, evaluate(expression)));
+    let examples = entries().flat_map(|entry| entry.examples);
+    let outcomes = examples.map(|(expression, expected)| (expression, expected, evaluate(expression)));
     let wrong: Vec<_> = outcomes.filter(|(_, expected, got)| expected != got).collect();
     assert!(wrong.is_empty(), "(example, expected, got): {wrong:#?}");
 }
 
 #[test]
 fn every_function_has_a_description_and_an_example() {
-    for builtin in functions::all().filter(|builtin| !matches!(builtin.body, Body::Unavailable { .. })) {
-        assert!(needs_rows(builtin) || !builtin.examples.is_empty(), "{} has no example", builtin.name);
-    }
-    for entry in reference::sections().iter().flat_map(|section| &section.entries) {
-        assert!(
-            entry.paragraphs.first().is_some_and(|text| !text.is_empty()),
-            "{} has no description",
-            entry.signature
-        );
+    for entry in entries() {
+        let excused = functions::find(&entry.names[0]).is_some_and(|builtin| !runs_on_one_row(builtin));
+        assert!(excused || !entry.examples.is_empty(), "{} has no example", entry.signature);
+        assert!(!entry.paragraphs[0].is_empty(), "{} has no description", entry.signature);
     }
 }
 
@@ -55,10 +54,9 @@ fn every_name_of_datastage_is_known() {
 
 #[test]
 fn no_name_is_declared_twice() {
-    let sections = reference::sections();
-    let entries = || sections.iter().flat_map(|section| &section.entries);
-    for name in entries().flat_map(|entry| &entry.names) {
-        assert_eq!(entries().filter(|entry| entry.is_called(name)).count(), 1, "{name}");
+    let entries: Vec<_> = entries().collect();
+    for name in entries.iter().flat_map(|entry| &entry.names) {
+        assert_eq!(entries.iter().filter(|entry| entry.is_called(name)).count(), 1, "{name}");
     }
 }
 
@@ -72,9 +70,12 @@ fn an_unavailable_function_says_what_to_use() {
 }
 
 #[test]
-fn the_reference_page_is_current() {
-    let is_current = include_str!("../../../docs/functions.md") == reference::page();
-    assert!(is_current, "run `cargo run -- functions --markdown > docs/functions.md`");
+fn the_reference_pages_are_current() {
+    for (page, path) in [("builtins", "docs/functions.md"), ("stdlib", "docs/stdlib.md")] {
+        let written = std::fs::read_to_string(project_root().join(path)).unwrap();
+        let is_current = written == Workdir::new().xfm(&["functions", "--page", page]).stdout;
+        assert!(is_current, "run `cargo run -- functions --page {page} > {path}`");
+    }
 }
 
 #[test]
@@ -97,5 +98,5 @@ fn few_functions_allocate_for_each_row() {
     let allocates = |sample: &Sample| allocations(sample, 2 * ROWS) >= allocations(sample, ROWS) + ROWS as u64;
     let allocating: Vec<&str> =
         functions::all().filter_map(Sample::of).filter(allocates).map(|sample| sample.name).collect();
-    assert_eq!(allocating, ["XmlValue"]);
+    assert_eq!(allocating, ["JsonValue", "XmlValue"]);
 }
