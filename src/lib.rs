@@ -1,6 +1,10 @@
 //! IBM DataStage's Transformer stage as a small language.
 
+// The command names the library as any other program would.
+extern crate self as xfm;
+
 pub mod check;
+mod cli;
 pub mod compile;
 pub mod diff;
 pub mod flow;
@@ -18,6 +22,7 @@ pub mod value;
 pub mod vm;
 
 pub use check::{Diagnostic, Severity};
+pub use cli::command;
 pub use formats::abandon_outputs;
 pub use job::{Counted, Error, Job, LinkSummary, Progress, Run, RunError, StageSummary, Summary, eval};
 pub use report::Report;

@@ -1,7 +1,5 @@
 //! The `xfm` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    xfm::command(std::env::args_os())
 }

@@ -9,6 +9,7 @@ mod run;
 mod terminal;
 mod test;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -51,8 +52,11 @@ enum Command {
 /// The exit status of a command that has said what it had to, or the error that ended it.
 type Outcome = Result<ExitCode, Error>;
 
-pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+/// Runs the `xfm` command. `arguments` start with the program's name.
+///
+/// It is for a program's `main`: it handles Ctrl-C, and it ends the process on `--help` or a usage error.
+pub fn command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let outcome = match Cli::parse_from(arguments).command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
