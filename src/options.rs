@@ -139,6 +139,23 @@ pub const DECLARATIONS: &[Declaration] = &[
         "Make the file safe to open in a spreadsheet, where text such as `=1+2` would run as a formula.",
     ),
     // Tables
+    option("sheet", FILES, Kind::Text, "The sheet of a workbook."),
+    option("table", FILES, Kind::Text, "The table of a database; the link's name if not set."),
+    option("query", &[Place::Source], Kind::Text, "The SQL that gives the rows. `#Name#` in it is a bound parameter."),
+    option(
+        "mode",
+        &[Place::Target],
+        Kind::Choice(&["create", "append", "replace", "upsert"]),
+        "What to do with a database table that exists; `create` refuses it.",
+    ),
+    option("key", &[Place::Target], Kind::Text, "The columns, with commas between them, that identify a table's row."),
+    option("scan", &[Place::Source], Kind::Flag, "Take the keys and types of JSON Lines from the whole file."),
+    option(
+        "compression",
+        &[Place::Target],
+        Kind::Choice(&["snappy", "zstd", "gzip", "none"]),
+        "How a Parquet file is compressed.",
+    ),
     // Other stages
     literal("keep", &[Place::Distinct], Kind::Choice(&["first", "last"]), "Which row of each key is kept."),
     option("skip", &[Place::Head], Kind::Count, "How many rows to pass over first."),

@@ -95,7 +95,8 @@ impl Report {
         diagnostic.help.iter().for_each(|help| report.set_help(help));
 
         let mut bytes = Vec::new();
-        report.finish().write((name, ariadne::Source::from(module.text.as_str())), &mut bytes).ok()?;
+        let shown = crate::formats::redact_in_place(&module.text);
+        report.finish().write((name, ariadne::Source::from(shown)), &mut bytes).ok()?;
         let text = String::from_utf8(bytes).ok()?;
         // ariadne colours a heading of its caller's own even when it is told not to.
         let text = if colour {

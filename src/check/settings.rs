@@ -78,6 +78,14 @@ impl Scope<'_, '_> {
         let (mut parts, mut searched) = (Vec::new(), 0);
         while let Some(mark) = text[searched..].find('#').map(|offset| searched + offset) {
             searched = mark + 1;
+            // A query binds its own parameters, so that none is pasted into SQL.
+            if text[..mark]
+                .rsplit('&')
+                .next()
+                .is_some_and(|before| before.starts_with("query=") || before.contains("?query="))
+            {
+                continue;
+            }
             if let Some((name, after)) = text[searched..].split_once('#').filter(|(name, _)| is_name(name)) {
                 let value = self.parameter(name, span);
                 let plain = value.ty.widened();

@@ -28,7 +28,8 @@ impl<'a> Side<'a> {
     pub fn open(path: &'a str, options: &Options) -> Result<Self, Failure> {
         let flow = Flow::new(Resources { threads: 1, ..Resources::default() }, Arc::default());
         let location = Location { text: path, base: Path::new("") };
-        let input = formats::open(&SourceSpec { link: path, location, options, declared: None }, &flow);
+        let input =
+            formats::open(&SourceSpec { link: path, location, options, declared: None, parameters: &[] }, &flow);
         Ok(Self { path, input: input.map_err(|failure| placed(failure, &flow))?, flow })
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::table::address;
 use crate::flow::Failure;
 
 /// Where rows are read or written.
@@ -43,9 +44,13 @@ impl Location<'_> {
     }
 }
 
-/// How messages and summaries name it.
+/// How messages and summaries name it. No password shows.
 impl std::fmt::Display for Location<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        if self.is_standard_stream() { f.write_str("standard output") } else { self.path().display().fmt(f) }
+        match address::scheme(self.text) {
+            _ if self.is_standard_stream() => f.write_str("standard output"),
+            Some(_) => f.write_str(&address::redact(self.text)),
+            None => self.path().display().fmt(f),
+        }
     }
 }

@@ -1,20 +1,34 @@
 //! Sources and targets, behind one reader and one writer interface.
 
+#[cfg(feature = "arrow")]
+pub mod arrow;
 pub mod bytes;
 mod csv;
 mod dates;
+#[cfg(feature = "excel")]
+mod excel;
 pub mod field;
 pub mod header;
+mod jsonl;
 mod location;
 mod outputs;
+#[cfg(feature = "parquet")]
+mod parquet;
+#[cfg(feature = "postgres")]
+mod postgres;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+pub mod table;
 
 pub use location::Location;
 pub use outputs::{OutputFile, Outputs, Transaction, abandon_outputs};
+use table::address::Format;
+pub use table::address::{is_typed, redact, redact_in_place};
 
 use crate::flow::{Failure, Flow, Source, Step, Tally};
 use crate::options::Options;
 use crate::rows::Layout;
-use crate::value::Column;
+use crate::value::{Column, Value};
 
 pub struct SourceSpec<'a> {
     pub link: &'a str,
@@ -22,6 +36,8 @@ pub struct SourceSpec<'a> {
     pub options: &'a Options,
     /// The script's column block, if it has one.
     pub declared: Option<&'a [(Column, Options)]>,
+    /// The job's parameters by name, for a query to bind.
+    pub parameters: &'a [(String, Value)],
 }
 
 pub struct TargetSpec<'a> {
@@ -52,12 +68,10 @@ pub trait Input: Send {
 }
 
 pub fn open(spec: &SourceSpec<'_>, flow: &Flow) -> Result<Box<dyn Input>, Failure> {
-    csv::open_source(spec, flow)
-}
-
-/// Whether a location names a format that states its columns' types.
-pub fn is_typed(_location: &str) -> bool {
-    false
+    match Format::of(spec.location.text) {
+        Some(format) => table::open(format, spec, flow),
+        None => csv::open_source(spec, flow),
+    }
 }
 
 /// Checks the values of a source's options and of its columns', with no I/O. A failure is a mistake in the script.
@@ -73,7 +87,8 @@ pub fn vet_target(options: &Options, columns: &[(Column, Options)]) -> Result<()
 impl TargetSpec<'_> {
     /// Whether this target writes the default CSV spelling, so that it can take a [`Slot::Spelled`](crate::rows::Slot).
     pub fn takes_spelled(&self) -> bool {
-        csv::Style::new(self.options, self.columns).is_ok_and(|style| style.is_standard())
+        !is_typed(self.location.text)
+            && csv::Style::new(self.options, self.columns).is_ok_and(|style| style.is_standard())
     }
 }
 
@@ -82,6 +97,9 @@ impl Outputs {
     /// The step finishes its file when it gets [`End::Input`](crate::flow::End). A folder that is missing is an error:
     /// see [`create_folder`](Self::create_folder). Open every target before the first row is written.
     pub fn open(&mut self, spec: &TargetSpec<'_>, layout: &Layout, cells: &[usize]) -> Result<Box<dyn Step>, Failure> {
-        csv::open_target(self, spec, layout, cells)
+        match Format::of(spec.location.text) {
+            Some(format) => table::create(format, self, spec, cells),
+            None => table::check_mode(spec, spec.location).and_then(|()| csv::open_target(self, spec, layout, cells)),
+        }
     }
 }

@@ -39,12 +39,12 @@ impl Endpoint {
     }
 
     pub fn as_source<'a>(&'a self, parameters: &'a [(String, Value)]) -> SourceSpec<'a> {
-        let _ = parameters;
         SourceSpec {
             link: &self.name,
             location: self.location(),
             options: &self.options,
             declared: self.columns.as_deref(),
+            parameters,
         }
     }
 
@@ -234,7 +234,7 @@ fn vet_names<'n>(
     for (index, name) in given.iter().enumerate() {
         if !known.clone().any(|known| same_name(known, name)) {
             let hint = suggestion(name, "it has", known).map(|hint| format!("; {hint}")).unwrap_or_default();
-            return Err(Error::Usage(format!("the job has no {what} `{name}`{hint}")));
+            return Err(Error::Usage(format!("the job has no {what} `{}`{hint}", formats::redact(name))));
         }
         if given[..index].iter().any(|earlier| same_name(earlier, name)) {
             return Err(Error::Usage(format!("the {what} `{name}` is given twice")));

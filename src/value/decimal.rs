@@ -184,11 +184,18 @@ pub fn from_float(value: f32, scale: u8, rounding: Rounding) -> Option<i128> {
 }
 
 fn from_shortest(text: &str, scale: u8, rounding: Rounding) -> Option<i128> {
-    let (digits, exponent) = match text.split_once('e') {
-        Some((digits, exponent)) => (digits, exponent.parse::<i64>().ok()?),
+    parse_scientific(text, scale, Some(rounding)).ok()
+}
+
+/// As [`parse`], for a number that may have an exponent, and has no spaces.
+pub fn parse_scientific(text: &str, scale: u8, rounding: Option<Rounding>) -> Result<i128, Unreadable> {
+    let (digits, exponent) = match text.split_once(['e', 'E']) {
+        Some((digits, exponent)) => (digits, exponent.parse::<i64>().map_err(|_| Unreadable::NotANumber)?),
         None => (text, 0),
     };
-    parse_shifted(digits.as_bytes(), i64::from(scale) + exponent, Some(rounding)).ok()
+    // Moving the point any further changes nothing but the time that it takes.
+    let reach = digits.len() as i64 + 2 * i64::from(MAX_DIGITS);
+    parse_shifted(digits.as_bytes(), i64::from(scale) + exponent.clamp(-reach, reach), rounding)
 }
 
 /// The nearest Double.

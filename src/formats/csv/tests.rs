@@ -70,7 +70,8 @@ impl Copy {
     fn run_in(&self, base: &Path) -> Result<Copied, Failure> {
         let (flow, tally, rows) = (Flow::new(self.resources, Default::default()), Tally::default(), AtomicU64::new(0));
         let location = Location { text: "in.csv", base };
-        let spec = SourceSpec { link: "in", location, options: &self.source, declared: Some(&self.declared) };
+        let spec =
+            SourceSpec { link: "in", location, options: &self.source, declared: Some(&self.declared), parameters: &[] };
         let input = formats::open(&spec, &flow)?;
         let mut layout = Layout::complete(input.columns().to_vec());
         if self.spelled {

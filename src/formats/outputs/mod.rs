@@ -23,6 +23,9 @@ const MAX_SYMBOLIC_LINKS: usize = 40;
 
 /// Work in a database, which is committed once every file is in place. Dropping it must roll it back.
 pub trait Transaction: Send {
+    /// Does all that could still be refused, before any file is replaced.
+    fn prepare(&mut self) -> Result<(), Failure>;
+
     fn commit(self: Box<Self>) -> Result<(), Failure>;
 }
 
@@ -32,11 +35,14 @@ pub trait Transaction: Send {
 pub struct Outputs {
     files: Vec<StagedFile>,
     transactions: Vec<Box<dyn Transaction>>,
+    /// The workbooks and databases that several targets may share.
+    #[cfg(any(feature = "excel", feature = "postgres", feature = "sqlite"))]
+    pub(super) tables: super::table::Shared,
     /// What each link writes to.
     claims: Vec<(Identity, String)>,
     /// How many targets still have a reader.
     wanted: Arc<AtomicUsize>,
-    /// Innermost first, and after `files`, so that each is empty when it is dropped.
+    /// New folders and databases: innermost first, and after the rest, so that each is empty or closed when it goes.
     folders: Vec<Leftover>,
 }
 
@@ -93,6 +99,22 @@ impl Outputs {
         OutputFile::new(name, destination, kept_bytes)
     }
 
+    /// Claims a database's file for `link`, and makes it if it is missing. A new one goes again, with its journal, unless
+    /// the run is committed.
+    #[cfg(feature = "sqlite")]
+    pub(super) fn claim_database(&mut self, link: &str, given: &Path, name: &str) -> Result<(), Failure> {
+        let cannot = |error: io::Error| Failure::cannot(format_args!("write {name}"), error);
+        let path = follow_links(given).map_err(cannot)?;
+        if !path.exists() {
+            let mut journal = path.clone().into_os_string();
+            journal.push("-journal");
+            let file = Leftover::create(|| File::create_new(&path).map(|_| ((), path.clone()))).map_err(cannot)?.1;
+            let journal = Leftover::create(|| Ok(((), journal.into()))).map_err(cannot)?.1;
+            self.folders.splice(..0, [journal, file]);
+        }
+        self.claim(identity(&path, fs::metadata(&path).ok().as_ref()), link, name)
+    }
+
     /// Makes a transaction part of the commit. Call it when the target is opened.
     pub fn join(&mut self, transaction: Box<dyn Transaction>) {
         self.wanted.fetch_add(1, Relaxed);
@@ -103,6 +125,7 @@ impl Outputs {
     /// Call it once every step has been dropped.
     pub fn commit(mut self) -> Result<(), Failure> {
         self.files.iter_mut().try_for_each(StagedFile::prepare)?;
+        self.transactions.iter_mut().try_for_each(|transaction| transaction.prepare())?;
         let mut leftovers = leftovers::hold();
         let (steps, mut replaced) = (self.files.len() + self.transactions.len(), Vec::new());
         let mut result = self.files.iter_mut().enumerate().try_for_each(|(index, file)| {

@@ -1,0 +1,137 @@
+//! Reads a sheet as a table. The header is found as in CSV, and the whole sheet decides an undeclared column's type.
+
+use std::ops::ControlFlow::{Break, Continue};
+use std::path::Path;
+
+use super::cells::{Filled, Sheet};
+use super::column_letters;
+use crate::flow::Failure;
+use crate::formats::header::{self, LINES_SEARCHED, Line};
+use crate::formats::table::datum::Datum;
+use crate::formats::table::guess::Guess;
+use crate::formats::table::source::{Declared, Found, Table, Typing};
+use crate::formats::table::stream::{Sender, lazy_table};
+use crate::options::Options;
+use crate::value::{Column, Fault};
+
+/// Where the table lies in its sheet.
+struct Area {
+    /// The lines above the header, or above the first row if there is none.
+    titles: u64,
+    first_line: u64,
+    first_column: usize,
+    columns: Vec<(Column, Options)>,
+}
+
+pub fn open(path: &Path, options: &Options, declared: Option<&Declared>) -> Result<Table, Failure> {
+    let mut sheet = Sheet::open(path, options.text("sheet"))?;
+    let area = find_area(&mut sheet, options, declared)?;
+    let null = options.text("null").map(str::to_owned);
+    let is_declared = |column: &Column| declared.into_iter().flatten().any(|(known, _)| known.name == column.name);
+    let mut guesses = vec![Guess::default(); area.columns.len()];
+    if !area.columns.iter().all(|(column, _)| is_declared(column)) {
+        let mut scratch = String::new();
+        sheet.walk(|line, cells| {
+            for cell in cells.iter().filter(|_| line >= area.first_line) {
+                let datum = cell.datum(false, &mut scratch);
+                if let Some(guess) =
+                    area.field_of(cell).filter(|_| null.as_deref().map(Datum::Text).as_ref() != Some(&datum))
+                {
+                    guesses[guess].add(&datum);
+                }
+            }
+            Continue(())
+        })?;
+    }
+    let found = |((column, _), guess): (&(Column, Options), Guess)| Found {
+        name: column.name.clone(),
+        ty: guess.ty(),
+        typing: Typing::Claimed,
+    };
+    let columns = area.columns.iter().zip(guesses).map(found).collect();
+    let as_shown = area.columns.iter().map(|(column, _)| is_declared(column) && !column.ty.is_floating()).collect();
+    let (name, rows) = (sheet.name.clone(), RowReader { area, as_shown, null });
+    Ok(lazy_table(name, columns, move |fields, sender| rows.send(&mut sheet, fields, sender)))
+}
+
+impl Area {
+    fn field_of(&self, cell: &Filled<'_>) -> Option<usize> {
+        cell.column.checked_sub(self.first_column).filter(|&field| field < self.columns.len())
+    }
+}
+
+fn find_area(sheet: &mut Sheet, options: &Options, declared: Option<&Declared>) -> Result<Area, Failure> {
+    let skipped = options.count("skip").unwrap_or(0);
+    let mut lines = top_lines(sheet, skipped)?;
+    if options.flag("header") == Some(false) {
+        let width = lines.iter().map(Line::extent).max().unwrap_or(0);
+        let columns = declared.map_or_else(|| (0..width).map(header::unnamed).collect(), <[_]>::to_vec);
+        return Ok(Area { titles: skipped, first_line: skipped.saturating_add(1), first_column: 0, columns });
+    }
+    // A table may start in any column, below a title that starts further left.
+    let start = |line: &Line| line.fields.iter().position(|field| !field.trim().is_empty());
+    let margin = |lines: &[Line]| {
+        let wide = lines.iter().filter(|line| start(line).is_some_and(|start| start + 1 < line.extent()));
+        wide.filter_map(start).min().or_else(|| lines.iter().filter_map(start).min()).unwrap_or(0)
+    };
+    let (mut aligned, common) = (lines.clone(), margin(&lines));
+    aligned.iter_mut().for_each(|line| drop(line.fields.drain(..start(line).unwrap_or(0).min(common))));
+    let index = match declared {
+        Some(declared) => header::find_declared(&[&aligned], declared, &sheet.name)?.1,
+        None => header::find_undeclared(&aligned, &sheet.name)?,
+    };
+    let first_column = margin(&lines[index..]).min(start(&lines[index]).unwrap_or(0));
+    let mut names = lines.swap_remove(index);
+    names.fields.truncate(names.extent());
+    names.fields.drain(..first_column);
+    let columns = header::columns(&names, declared, &sheet.name)?;
+    Ok(Area { titles: names.number - 1, first_line: names.number + 1, first_column, columns })
+}
+
+/// The first rows below the `skipped` ones, as text.
+fn top_lines(sheet: &mut Sheet, skipped: u64) -> Result<Vec<Line>, Failure> {
+    let (mut lines, mut scratch) = (Vec::new(), String::new());
+    sheet.walk(|number, cells| {
+        if number > skipped {
+            let mut fields = vec![String::new(); cells.last().map_or(0, |last| last.column + 1)];
+            cells.iter().for_each(|cell| cell.datum(true, &mut scratch).spell(&mut fields[cell.column]));
+            lines.push(Line { number, fields });
+        }
+        if lines.len() < LINES_SEARCHED { Continue(()) } else { Break(()) }
+    })?;
+    Ok(lines)
+}
+
+struct RowReader {
+    area: Area,
+    /// For each column, whether its fractions are taken as Excel shows them.
+    as_shown: Vec<bool>,
+    null: Option<String>,
+}
+
+impl RowReader {
+    fn send(&self, sheet: &mut Sheet, fields: &[usize], sender: &mut Sender) -> Result<(), Failure> {
+        let (area, mut scratch) = (&self.area, String::new());
+        sender.skip("above the header", 1..area.titles.saturating_add(1));
+        let mut next_line = area.first_line;
+        sheet.walk(|line, cells| {
+            if line < area.first_line {
+                return Continue(());
+            }
+            sender.skip("blank line", std::mem::replace(&mut next_line, line + 1)..line);
+            let mut holds_something = |cell: &&Filled<'_>| !matches!(cell.datum(false, &mut scratch), Datum::Text(text) if text.trim().is_empty());
+            if let Some(stray) = cells.iter().filter(|cell| area.field_of(cell).is_none()).find(&mut holds_something) {
+                let letters = column_letters(stray.column);
+                sender.refuse_row(Fault::invalid(format!("cell {letters}{line} is filled, but no header names column {letters}")));
+            }
+            let mut cells = cells.iter().peekable();
+            for &field in fields {
+                while cells.next_if(|cell| cell.column < area.first_column + field).is_some() {}
+                let cell = cells.next_if(|cell| cell.column == area.first_column + field);
+                let cell = cell.filter(|cell| self.null.is_none() || cell.error() != self.null);
+                sender.push(cell.map_or(Datum::Null, |cell| cell.datum(self.as_shown[field], &mut scratch)));
+            }
+            if sender.end_row(line) { Continue(()) } else { Break(()) }
+        })
+    }
+}

@@ -1,0 +1,96 @@
+//! A blocking connection, which any one thread at a time can use.
+
+use std::error::Error;
+use std::time::Duration;
+
+use tokio::runtime::Runtime;
+use tokio_postgres::config::ChannelBinding;
+use tokio_postgres::{Client, Config};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::settings::Settings;
+use super::tls;
+use crate::flow::Failure;
+
+const CONNECT_SECONDS: u64 = 30;
+/// A peer that has gone without a word is noticed within a few minutes.
+const KEEPALIVE: Duration = Duration::from_secs(30);
+
+/// Dropping it closes the socket, upon which the server rolls back.
+pub struct Connection {
+    pub client: Client,
+    runtime: Runtime,
+}
+
+impl Connection {
+    pub fn open(settings: &Settings) -> Result<Self, Failure> {
+        Self::try_open(settings).map_err(|error| {
+            let why = explain(&*error);
+            let failure = Failure::cannot(format_args!("connect to {}", settings.name()), &why);
+            match why {
+                _ if why.contains("certificate") => failure
+                    .help("name the server's authority with `sslrootcert=FILE`, and the host as its certificate does"),
+                _ if why.contains("TLS") => {
+                    failure.help("on a network that you trust, `sslmode=disable` connects without TLS")
+                }
+                _ if why.contains("password") => failure.help("give the password in PGPASSWORD or ~/.pgpass"),
+                _ => failure,
+            }
+        })
+    }
+
+    fn try_open(settings: &Settings) -> Result<Self, Box<dyn Error>> {
+        let (ssl_mode, tls) = tls::configure(settings)?;
+        let mut config = Config::new();
+        config.ssl_mode(ssl_mode).keepalives_idle(KEEPALIVE).keepalives_interval(KEEPALIVE);
+        config.host(settings.get("host").unwrap_or_default());
+        config.port(
+            settings.get("port").unwrap_or_default().parse().map_err(|_| "the port is not a number up to 65535")?,
+        );
+        config.application_name(settings.get("application_name").unwrap_or("xfm"));
+        settings.get("user").map(|user| config.user(user));
+        settings.get("dbname").map(|database| config.dbname(database));
+        settings.get("options").map(|options| config.options(options));
+        settings.password().map(|password| config.password(password));
+        config.channel_binding(match settings.get("channel_binding") {
+            None | Some("prefer") => ChannelBinding::Prefer,
+            Some("disable") => ChannelBinding::Disable,
+            Some(_) => ChannelBinding::Require,
+        });
+        let seconds = settings
+            .get("connect_timeout")
+            .map_or(Ok(CONNECT_SECONDS), str::parse)
+            .map_err(|_| "`connect_timeout` is not a number")?;
+        let limit = if seconds == 0 { Duration::MAX } else { Duration::from_secs(seconds) };
+
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let connecting = async { tokio::time::timeout(limit, config.connect(MakeRustlsConnect::new(tls))).await };
+        let (client, socket) =
+            runtime.block_on(connecting).map_err(|_| format!("no answer in {seconds} seconds"))??;
+        runtime.spawn(socket);
+        let connection = Self { client, runtime };
+        // xfm's timestamps have no zone. Those of the database that do are read and written in UTC.
+        connection.execute("SET TimeZone = 'UTC'; SET standard_conforming_strings = on")?;
+        Ok(connection)
+    }
+
+    /// Data moves only while a thread waits here.
+    pub fn wait<T>(&self, work: impl Future<Output = T>) -> T {
+        self.runtime.block_on(work)
+    }
+
+    pub fn execute(&self, statements: &str) -> Result<(), tokio_postgres::Error> {
+        self.wait(self.client.batch_execute(statements))
+    }
+}
+
+/// The server's own words if it has any, and else the whole chain of causes.
+pub fn explain(error: &(dyn Error + 'static)) -> String {
+    match error.downcast_ref::<tokio_postgres::Error>().and_then(tokio_postgres::Error::as_db_error) {
+        Some(said) => [said.message()].into_iter().chain(said.detail()).collect::<Vec<_>>().join(": "),
+        None => std::iter::successors(Some(error), |&error| error.source())
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(": "),
+    }
+}
