@@ -208,6 +208,7 @@ impl Builder<'_> {
     /// A column that a later `GetSavedInputRecord` would replace is copied.
     fn column(&mut self, column: usize, expr: &Expr) -> Reg {
         self.row.column_reads.push((expr.span.range(), column));
+        self.unknowns += 1;
         let from = self.row.columns[&column];
         match self.row.restores_ahead {
             0 => from,
