@@ -3,8 +3,11 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod cases;
+mod diagnostics;
 mod diff;
 mod docs;
 mod functions;
 mod import;
+mod model;
+mod threads;
 mod workdir;
