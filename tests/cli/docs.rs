@@ -1,6 +1,6 @@
 //! Runs the examples in every Markdown page.
 //!
-//! A block fenced with `file=NAME` is written to the page's scratch folder, which also has a copy of `examples/`. In a
+//! A block fenced with `file=NAME` is written to the page's scratch folder, with `examples/` if a block names it. In a
 //! `console` block, each `$ ` line is run there by the shell, and must print the lines below it: standard output, then
 //! standard error, where a line `...` stands for any lines. Any other `xfm` block must parse. A page that starts with
 //! `<!-- needs: FEATURE -->` is left out when that Cargo feature is.
@@ -57,7 +57,8 @@ fn run_session(session: &str, folder: &Workdir) -> Vec<String> {
 
 fn run_page(page: &str) -> Vec<String> {
     let folder = Workdir::new();
-    for example in files_under(&project_root().join("examples")) {
+    let uses_examples = blocks(page).iter().any(|(_, content)| content.contains("examples"));
+    for example in files_under(&project_root().join("examples")).into_iter().filter(|_| uses_examples) {
         folder.write(example.strip_prefix(project_root()).unwrap().to_str().unwrap(), fs::read(&example).unwrap());
     }
     let mut problems = Vec::new();
