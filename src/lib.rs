@@ -11,6 +11,7 @@ pub mod flow;
 pub mod formats;
 pub mod functions;
 pub mod import;
+pub mod inspect;
 mod job;
 pub mod operations;
 pub mod options;

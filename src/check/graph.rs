@@ -115,6 +115,8 @@ pub struct Transformer {
     pub groupings: Vec<Grouping>,
     pub lossy: bool,
     pub settings: Settings,
+    /// For a trace or a count of coverage, which has added calls to it.
+    pub observer: Option<std::sync::Arc<dyn crate::functions::Observer>>,
 }
 
 #[derive(Clone, Debug)]

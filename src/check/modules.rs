@@ -10,7 +10,7 @@ const MAX_MODULES: usize = 1000;
 /// is the same however the file is reached, and its text.
 pub type Loader<'a> = &'a dyn Fn(&str, &str) -> Result<(String, String), String>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Module {
     pub name: String,
     pub text: String,
@@ -20,7 +20,7 @@ pub struct Module {
 }
 
 /// A job's script, followed by all that it uses.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Modules {
     pub files: Vec<Module>,
     /// Syntax errors, and files that could not be read.

@@ -68,6 +68,7 @@ impl Checker<'_> {
             groupings: rows.groupings,
             lossy: rows.lossy,
             settings,
+            observer: None,
         };
         // A broken expression may be the very one that was meant to read the cache or move the loop on.
         if !self.diagnostics[said..].iter().chain(&self.modules.diagnostics).any(Diagnostic::is_error)

@@ -8,6 +8,7 @@ mod import;
 mod run;
 mod terminal;
 mod test;
+mod trace;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -43,6 +44,8 @@ enum Command {
     Functions(functions::Arguments),
     /// Run golden cases, and compare their output with what is expected
     Test(test::Arguments),
+    /// Show what a transformer does with each row
+    Trace(trace::Arguments),
     /// Turn DataStage exports into scripts
     Import(import::Arguments),
     /// Compare two files of rows by value
@@ -62,6 +65,7 @@ pub fn command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Functions(arguments) => functions::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
+        Command::Trace(arguments) => trace::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
     };

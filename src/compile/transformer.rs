@@ -79,6 +79,7 @@ pub fn transformer(
         saves: transformer.find(|kind| matches!(kind, Kind::Save)).map(|save| save.span.range()),
         serial: counters.iter().any(Option::is_some) || transformer.find(Kind::is_stateful_call).is_some(),
         first_key: options.count("first_key").map(u64::cast_signed),
+        observer: transformer.observer.clone(),
         column_reads: context.column_reads,
     };
     routine.serial |= !routine.carried.is_empty() || routine.saves.is_some() || routine.looks_ahead();

@@ -51,11 +51,12 @@ pub struct Environment {
     pub random: Option<u64>,
     /// The last key that `NextSurrogateKey()` gave.
     pub surrogate_key: Option<i64>,
+    pub observer: Option<Arc<dyn super::Observer>>,
 }
 
 impl Environment {
     pub fn new(run: Arc<RunFacts>) -> Self {
-        Self { run, status: 0, random: None, surrogate_key: None }
+        Self { run, status: 0, random: None, surrogate_key: None, observer: None }
     }
 }
 

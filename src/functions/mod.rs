@@ -8,6 +8,7 @@ mod dates;
 mod intrinsic;
 pub mod kinds;
 mod numbers;
+mod observer;
 mod rule;
 mod text;
 mod utility;
@@ -16,6 +17,7 @@ mod validity;
 pub use builtin::{Body, Builtin, Effect, Example, Native, Param, ParamKind, Returns, Takes};
 pub use call::{Call, Environment, Memo, RunFacts, Texts};
 pub use intrinsic::Intrinsic;
+pub use observer::{OBSERVE, Observer};
 pub use rule::BROKEN_RULE;
 
 pub struct Topic {

@@ -166,6 +166,9 @@ impl<'a> Binder<'a> {
 
     /// The outputs of `graph`, and any other link that the run asks for.
     pub fn targets(&self, graph: &Graph) -> Result<Vec<Endpoint>, Error> {
+        if self.run.inspector.as_ref().is_some_and(|inspector| !inspector.wants_outputs()) {
+            return Ok(Vec::new());
+        }
         let named = graph.links.iter().filter(|link| link.role != Role::Internal).map(|link| link.name.as_str());
         vet_names("link", self.run.outputs.iter().map(|(name, _)| name), named)?;
         let mut links = graph.outputs();

@@ -9,7 +9,7 @@ use super::bind::{Binder, Endpoint};
 use super::layouts::{self, Layouts};
 use super::limit::RejectLimit;
 use super::schedule::{Schedule, Sink};
-use super::stages::Builder;
+use super::stages::{Builder, Prepared};
 use super::{Error, Job, Progress, Run, Summary};
 use crate::check::graph::{LinkId, NodeKind, Role};
 use crate::check::{self, Diagnostic, Graph, Open, Shape, same_name};
@@ -35,14 +35,15 @@ pub fn execute(job: &Job, run: &Run) -> Result<Summary, Error> {
     // A mistake in the command should not wait for the data.
     execution.binder.targets(&job.graph)?;
     let inputs = sources.iter().map(|source| execution.open(source)).collect::<Result<Vec<_>, _>>()?;
-    let graph = execution.check_with_data(&sources, &inputs)?;
+    let mut graph = execution.check_with_data(&sources, &inputs)?;
+    let watched = run.inspector.as_ref().map_or(Ok(Vec::new()), |inspector| inspector.checked(&mut graph))?;
     let targets = execution.binder.targets(&graph)?;
 
     let source_links =
         graph.nodes.iter().filter(|node| matches!(node.kind, NodeKind::Source(_))).map(|node| node.outputs[0]);
     let spelled: Vec<LinkId> =
         source_links.zip(&inputs).filter(|(_, input)| input.can_spell()).map(|(link, _)| link).collect();
-    let layouts = layouts::plan(&graph, &spelled, &targets);
+    let layouts = layouts::plan(&graph, &spelled, &targets, watched);
     let mut outputs = Outputs::default();
     let summary_file = run.summary_file.as_ref().map(|path| Location { text: path, base: "".as_ref() });
     run.out_dir.iter().try_for_each(|folder| outputs.create_folder(folder))?;
@@ -104,6 +105,9 @@ impl Execution<'_> {
         let builder = Builder { binder: &self.binder, layouts: &layouts.links, resources: self.run.resources };
         let prepared = graph.nodes.iter().map(|node| builder.prepare(node)).collect::<Result<Vec<_>, _>>();
         let prepared = prepared.map_err(|bad| Error::in_script(&self.job.modules, bad))?;
+        if let Some(inspector) = &self.run.inspector {
+            inspector.compiled(graph, &prepared.iter().map(Prepared::routine).collect::<Vec<_>>())?;
+        }
         let tallies: Vec<Tally> = graph.nodes.iter().map(|_| Tally::default()).collect();
         let rows: Vec<AtomicU64> = graph.links.iter().map(|_| AtomicU64::new(0)).collect();
         let bytes_in_all = inputs.iter().map(|input| input.bytes()).sum();
@@ -124,6 +128,10 @@ impl Execution<'_> {
                 script: graph.links[link].span.range(),
             });
         }
+        for &link in &layouts.watched {
+            let step = self.run.inspector.as_ref().and_then(|inspector| inspector.watch(link, &layouts.links[link]));
+            sinks.extend(step.map(|step| Sink { link, step, script: graph.links[link].span.range() }));
+        }
         for (target, cells) in targets.iter().zip(&layouts.target_cells) {
             let step = outputs
                 .open(&target.as_target(), &layouts.links[target.link], cells)
@@ -132,8 +140,11 @@ impl Execution<'_> {
         }
 
         let schedule = Schedule::new(graph, &nodes, &sinks, &layouts.links, &rows, &self.flow);
-        match self.with_progress(bytes_in_all, || schedule.run()) {
-            Ok(()) => Ok(Summary::new(graph, &rows, &tallies, targets)),
+        let outcome = self.with_progress(bytes_in_all, || schedule.run());
+        let summary = Summary::new(graph, &rows, &tallies, targets);
+        self.run.inspector.iter().for_each(|inspector| inspector.ended(&summary));
+        match outcome {
+            Ok(()) => Ok(summary),
             Err(Stop::Failed(failure)) => Err(self.error(*failure, None)),
             Err(Stop::Cancelled) => Err(Error::Interrupted),
         }

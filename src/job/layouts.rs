@@ -28,10 +28,12 @@ pub struct Layouts {
     pub links: Vec<Layout>,
     /// By target: the places of the cells that hold its columns, from left to right.
     pub target_cells: Vec<Vec<usize>>,
+    /// The links that carry every value, for an inspector to see.
+    pub watched: Vec<LinkId>,
 }
 
 /// `spelled` has the links of the sources that can give their own text.
-pub fn plan(graph: &Graph, spelled: &[LinkId], targets: &[Endpoint]) -> Layouts {
+pub fn plan(graph: &Graph, spelled: &[LinkId], targets: &[Endpoint], watched: Vec<LinkId>) -> Layouts {
     let mut spellings: Vec<Vec<Spelling>> =
         graph.links.iter().map(|link| vec![Spelling::No; link.schema.columns().len()]).collect();
     spelled.iter().for_each(|&link| spellings[link].fill(Spelling::Joined));
@@ -48,8 +50,11 @@ pub fn plan(graph: &Graph, spelled: &[LinkId], targets: &[Endpoint]) -> Layouts 
         links[target.link].require_all(slots)
     });
     let target_cells = target_cells.collect();
+    for &link in &watched {
+        links[link].require_all((0..graph.links[link].schema.columns().len()).map(Slot::Value));
+    }
     graph.nodes.iter().rev().for_each(|node| demand(node, &mut links));
-    Layouts { links, target_cells }
+    Layouts { links, target_cells, watched }
 }
 
 fn pass_spellings(node: &Node, spellings: &mut [Vec<Spelling>]) {

@@ -6,6 +6,7 @@ mod error;
 mod eval;
 mod execute;
 mod groups;
+mod inspector;
 mod layouts;
 mod limit;
 mod pairings;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 pub use error::{Error, RunError};
 pub use eval::eval;
+pub(crate) use inspector::Inspector;
 pub use run::{Progress, Run};
 pub use summary::{Counted, LinkSummary, StageSummary, Summary};
 
@@ -30,12 +32,12 @@ use crate::report::Report;
 /// A script that has been checked. It can be run any number of times, on any data that fits it.
 #[derive(Clone, Debug)]
 pub struct Job {
-    name: String,
+    pub(crate) name: String,
     /// Where the script's relative paths start.
     folder: PathBuf,
-    modules: Arc<Modules>,
+    pub(crate) modules: Arc<Modules>,
     /// As far as it is known without data.
-    graph: Graph,
+    pub(crate) graph: Graph,
     warnings: Report,
 }
 
@@ -56,7 +58,11 @@ impl Job {
     /// Checks a script as if it had been read from `path`.
     pub fn compile_as(text: &str, path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let modules = Arc::new(Modules::load(&path.display().to_string(), text, &script::load_module));
+        Self::of_modules(Modules::load(&path.display().to_string(), text, &script::load_module), path)
+    }
+
+    fn of_modules(modules: Modules, path: &Path) -> Result<Self, Error> {
+        let modules = Arc::new(modules);
         // A source with no column block may yet be given a table, whose columns have types.
         let (graph, mut diagnostics) = check::check_job(&modules, &|_, _| Shape::Unread(Open::Anything));
         if !diagnostics.iter().any(Diagnostic::is_error) {

@@ -15,7 +15,7 @@ use crate::value::iso;
 #[must_use]
 pub struct Run {
     /// A link with no name is the job's only source.
-    pub(super) inputs: Vec<(Option<String>, String)>,
+    pub(crate) inputs: Vec<(Option<String>, String)>,
     pub(super) outputs: Vec<(String, String)>,
     pub(super) out_dir: Option<PathBuf>,
     pub(super) params: Vec<(String, String)>,
@@ -24,6 +24,7 @@ pub struct Run {
     pub(super) summary_file: Option<String>,
     pub(super) interrupt: Arc<AtomicBool>,
     pub(super) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    pub(super) inspector: Option<Arc<dyn super::Inspector>>,
     now: Option<String>,
     log: Option<Log>,
 }

@@ -23,6 +23,12 @@ pub enum Prepared {
     Numbers(Vec<i64>),
 }
 
+impl Prepared {
+    pub fn routine(&self) -> Option<&Routine> {
+        if let Self::Routine(routine) = self { Some(routine) } else { None }
+    }
+}
+
 /// What the running forms share.
 pub struct Builder<'a> {
     pub binder: &'a Binder<'a>,

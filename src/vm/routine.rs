@@ -27,6 +27,7 @@ pub struct Routine {
     /// Whether a row's result depends on the rows before it, so that they must take turns.
     pub serial: bool,
     pub first_key: Option<i64>,
+    pub observer: Option<std::sync::Arc<dyn crate::functions::Observer>>,
     /// Where the script reads each column, so that a message can name those that a failed expression read.
     pub column_reads: Vec<(Range<usize>, usize)>,
 }

@@ -50,6 +50,7 @@ impl<'a> Transform<'a> {
         let mut machine = Machine::new(&routine.program, Environment::new(facts));
         machine.state.environment.surrogate_key = routine.first_key.map(|first| first - 1);
         machine.state.cache = routine.saves.as_ref().map(|_| RowCache::new(&routine.input, resources));
+        machine.state.environment.observer.clone_from(&routine.observer);
         machine.state.accounted = false;
         Self {
             routine,
@@ -231,6 +232,10 @@ impl<'a> Transform<'a> {
     /// Rejects the current row if it may be, and says where the program goes on, if it does.
     #[cold]
     fn fail_row(&mut self, op: usize, fault: &Fault, job: &mut Job<'_, '_>) -> Result<Option<usize>, Stop> {
+        if let Some(observer) = &self.routine.observer {
+            let site = &self.routine.program.sites[op];
+            observer.failed(&site.subject, site.script.clone(), fault);
+        }
         if fault.kind() == FaultKind::Fatal {
             return Err(self.failure(op, fault).into());
         }
