@@ -30,8 +30,13 @@ struct Field {
 impl Fields {
     /// Every input column, unchanged.
     pub fn whole_row(rows: &Rows, span: Span) -> Self {
+        Self::of_all_links(rows, 0..rows.columns.len(), span)
+    }
+
+    /// These input columns, and any more that the data turns out to have.
+    pub fn of_all_links(rows: &Rows, columns: impl IntoIterator<Item = usize>, span: Span) -> Self {
         let open = rows.links.iter().map(|link| link.open).max().unwrap_or_default();
-        Self { open, ..Self::of_columns(rows, 0..rows.columns.len(), span) }
+        Self { open, ..Self::of_columns(rows, columns, span) }
     }
 
     /// These input columns, unchanged.
@@ -66,6 +71,10 @@ impl Fields {
         self.list.len() - 1
     }
 
+    pub fn place_of(&self, name: &str) -> Option<usize> {
+        self.by_name.get(&fold(name)).copied()
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &Expr> {
         self.list.iter().map(|field| &field.value)
     }
@@ -83,7 +92,7 @@ impl Fields {
     }
 
     fn get(&self, name: &str) -> Option<&Field> {
-        self.by_name.get(&fold(name)).map(|&place| &self.list[place])
+        self.place_of(name).map(|place| &self.list[place])
     }
 
     /// The link's schema and its columns' values. `order` is that of the input, if the rows stay in it.

@@ -114,6 +114,8 @@ pub struct Transformer {
     pub reject: Option<Output>,
     pub groupings: Vec<Grouping>,
     pub lossy: bool,
+    /// How the script can give this stage a reject link, if it can have one.
+    pub reject_syntax: Option<&'static str>,
     pub settings: Settings,
     /// For a trace or a count of coverage, which has added calls to it.
     pub observer: Option<std::sync::Arc<dyn crate::functions::Observer>>,

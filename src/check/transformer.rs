@@ -67,6 +67,7 @@ impl Checker<'_> {
             reject,
             groupings: rows.groupings,
             lossy: rows.lossy,
+            reject_syntax: Some("`reject failed;` to the transformer"),
             settings,
             observer: None,
         };

@@ -70,6 +70,7 @@ pub fn transformer(
         input: input.clone(),
         row,
         reject,
+        reject_syntax: transformer.reject_syntax,
         looping,
         carried: transformer.stage_order.iter().filter(is_state).map(|&index| context.variables[index]).collect(),
         groups: transformer.groupings.iter().enumerate().map(group).collect(),

@@ -1,4 +1,4 @@
-//! The call that a `validate` stage makes for a row that breaks a rule. No script can name it.
+//! The call that a stage makes for a row that breaks one of its rules. No script can name it.
 
 use super::Builtin;
 use super::builtin::native;

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::bind::{Binder, Endpoint};
 use super::layouts::{self, Layouts};
 use super::limit::RejectLimit;
+use super::memory::Shares;
 use super::schedule::{Schedule, Sink};
 use super::stages::{Builder, Prepared};
 use super::{Error, Job, Progress, Run, Summary};
@@ -102,7 +103,8 @@ impl Execution<'_> {
         targets: &[Endpoint],
         outputs: &mut Outputs,
     ) -> Result<Summary, Error> {
-        let builder = Builder { binder: &self.binder, layouts: &layouts.links, resources: self.run.resources };
+        let shares = Shares::new(graph, self.run.resources);
+        let builder = Builder { binder: &self.binder, layouts: &layouts.links, shares: &shares };
         let prepared = graph.nodes.iter().map(|node| builder.prepare(node)).collect::<Result<Vec<_>, _>>();
         let prepared = prepared.map_err(|bad| Error::in_script(&self.job.modules, bad))?;
         if let Some(inspector) = &self.run.inspector {

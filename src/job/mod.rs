@@ -9,6 +9,7 @@ mod groups;
 mod inspector;
 mod layouts;
 mod limit;
+mod memory;
 mod pairings;
 mod run;
 mod schedule;

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
+use super::memory::Shares;
 use super::stages::Running;
 use crate::check::Graph;
 use crate::check::graph::LinkId;
@@ -123,7 +124,8 @@ impl<'s, 'a> Schedule<'s, 'a> {
         if is_last && !before.others_fed(node, input) {
             after.spooled[node] = true;
             let layout = &self.layouts[self.graph.nodes[node].inputs[input]];
-            let spool = self.spools[node].get_or_init(|| Spool::new(layout, self.flow.resources));
+            let spool = self.spools[node]
+                .get_or_init(|| Spool::new(layout, Shares::new(self.graph, self.flow.resources).waiting));
             return Some(flow::Node { step: spool.input(0), script, ports: Vec::new() });
         }
         after.fed[node][input] = true;

@@ -1,11 +1,12 @@
 //! Makes the running form of each node.
 
 use super::bind::Binder;
+use super::memory::Shares;
 use super::{groups, pairings};
 use crate::check::graph::{self, Node, NodeKind};
 use crate::check::typed::Expr;
 use crate::compile::{self, BadConstant};
-use crate::flow::{Resources, Source, Step, Tally};
+use crate::flow::{Source, Step, Tally};
 use crate::formats::Input;
 use crate::rows::Layout;
 use crate::stages::join::Join;
@@ -33,7 +34,7 @@ impl Prepared {
 pub struct Builder<'a> {
     pub binder: &'a Binder<'a>,
     pub layouts: &'a [Layout],
-    pub resources: Resources,
+    pub shares: &'a Shares,
 }
 
 impl Stage for vm::Transformer<'_> {
@@ -100,29 +101,29 @@ impl<'a> Builder<'a> {
         Some(Running::Stage(match (&node.kind, prepared) {
             (NodeKind::Source(_), _) => return Some(Running::Source(inputs.next()?.into_source(output(0), tally))),
             (NodeKind::Transformer(_), Prepared::Routine(routine)) => {
-                Box::new(vm::Transformer::new(routine, self.binder.bindings.facts.clone(), self.resources, tally))
+                Box::new(vm::Transformer::new(routine, self.binder.bindings.facts.clone(), self.shares.stage, tally))
             }
             (NodeKind::OrderCheck(keys), _) => Box::new(OrderCheck::new(input(0), keys)),
-            (NodeKind::Sort(keys), _) => Box::new(Sort::new(input(0), output(0), keys, self.resources)),
+            (NodeKind::Sort(keys), _) => Box::new(Sort::new(input(0), output(0), keys, self.shares.stage)),
             (NodeKind::Funnel, _) => Box::new(Spool::funnel(
                 &(0..node.inputs.len()).map(input).collect::<Vec<_>>(),
                 output(0),
-                self.resources,
+                self.shares.waiting,
             )),
             (NodeKind::Generate(_), Prepared::Numbers(numbers)) => {
-                let generate = Generate::new(output(0), numbers[0], numbers[1], numbers[2], self.resources);
+                let generate = Generate::new(output(0), numbers[0], numbers[1], numbers[2], self.shares.stage);
                 return Some(Running::Source(Box::new(generate)));
             }
             (NodeKind::Profile(_), Prepared::Numbers(top)) => {
-                Box::new(Profile::new(input(0), output(0), top[0] as usize, self.resources))
+                Box::new(Profile::new(input(0), output(0), top[0] as usize, self.shares.stage))
             }
-            (NodeKind::Group(group), _) => groups::spec(group, input(0), output(0)).into_stage(self.resources),
+            (NodeKind::Group(group), _) => groups::spec(group, input(0), output(0)).into_stage(self.shares.stage),
             (NodeKind::Pairing(pairing), _) => {
                 let facts = self.binder.bindings.facts.clone();
                 let predicate =
                     if let Prepared::Routine(routine) = prepared { Some(Predicate { routine, facts }) } else { None };
                 let spec = pairings::spec(pairing, [input(0), input(1)], &self.outputs(node), predicate);
-                Box::new(Join::new(spec, self.resources))
+                Box::new(Join::new(spec, self.shares.pairing, &self.shares.tables))
             }
             (NodeKind::Transformer(_) | NodeKind::Generate(_) | NodeKind::Profile(_), _) => return None,
         }))

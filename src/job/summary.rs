@@ -117,7 +117,8 @@ impl StageSummary {
         for (event, reason, count) in tally.counts() {
             let list = match event {
                 Event::Unmatched => {
-                    self.unmatched += count.times;
+                    // Any other stage that lets rows go is there to do so.
+                    self.unmatched += if self.kind == "transformer" { count.times } else { 0 };
                     continue;
                 }
                 Event::Skipped => &mut self.skipped,

@@ -1,5 +1,7 @@
 //! Memory for the rows that a stage holds.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use memmap2::MmapMut;
 
 use crate::flow::Failure;
@@ -13,4 +15,22 @@ pub fn large_buffer(len: usize) -> Result<MmapMut, Failure> {
     #[cfg(target_os = "linux")]
     let _ = buffer.advise(memmap2::Advice::HugePage);
     Ok(buffer)
+}
+
+/// Bytes of memory that several stages draw on.
+pub struct Room(AtomicUsize);
+
+impl Room {
+    pub fn new(bytes: usize) -> Self {
+        Self(AtomicUsize::new(bytes))
+    }
+
+    /// Takes all of them or none.
+    pub(super) fn take(&self, bytes: usize) -> bool {
+        self.0.fetch_update(Relaxed, Relaxed, |room| room.checked_sub(bytes)).is_ok()
+    }
+
+    pub(super) fn give_back(&self, bytes: usize) {
+        self.0.fetch_add(bytes, Relaxed);
+    }
 }

@@ -16,6 +16,7 @@ pub(crate) mod sorter;
 
 pub use generate::Generate;
 pub use keyed::Keyed;
+pub use memory::Room;
 pub use order::OrderCheck;
 pub use profile::Profile;
 pub use replay::Spool;

@@ -14,6 +14,8 @@ pub struct Routine {
     pub row: usize,
     /// That of the code which writes the current row to the reject link.
     pub reject: Option<usize>,
+    /// What a message tells the user to add for a reject link, if the stage can have one.
+    pub reject_syntax: Option<&'static str>,
     pub looping: Option<LoopPlan>,
     /// The stage variables that a failed row must give their old values back.
     pub carried: Vec<Reg>,

@@ -240,7 +240,7 @@ impl<'a> Transform<'a> {
             return Err(self.failure(op, fault).into());
         }
         if !self.routine.survives_failures() {
-            return Err(self.failure(op, fault).help(advice(fault.kind())).into());
+            return Err(self.failure(op, fault).help(advice(fault.kind(), self.routine.reject_syntax)).into());
         }
         let next_pass = self.routine.looping.as_ref().map(|looping| looping.next_pass);
         let cache_in_use = self.machine.state.cache.as_ref().is_some_and(|cache| cache.held() > 0);
@@ -375,14 +375,13 @@ impl<'a> Transform<'a> {
     }
 }
 
-fn advice(kind: FaultKind) -> String {
+fn advice(kind: FaultKind, reject_syntax: Option<&str>) -> String {
     let fix = match kind {
         FaultKind::Invalid => "correct the data, or test it first with `IsValid`",
         FaultKind::Overflow | FaultKind::TooLong => "declare a larger type, or correct the data",
         FaultKind::ZeroDivisor => "test the divisor with `If`",
         FaultKind::Null => "give a fallback with `NullToValue`",
-        FaultKind::Limit | FaultKind::Fatal => "correct the data",
-        FaultKind::Rule => return "correct the data, or set such rows aside: `with (reject = \"failed\")`".to_owned(),
+        FaultKind::Rule | FaultKind::Limit | FaultKind::Fatal => "correct the data",
     };
-    format!("{fix}; or add `reject failed;` to the transformer, to set such rows aside")
+    reject_syntax.map_or(fix.to_owned(), |syntax| format!("{fix}; or add {syntax}, to set such rows aside"))
 }

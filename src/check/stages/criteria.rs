@@ -132,13 +132,12 @@ impl Checker<'_> {
     fn vet_key_types(&mut self, part: &ast::Expr, [left, right]: &Sides) {
         if like_type(left.ty, right.ty).is_none() {
             let (text, other) = if left.ty.is_text() { (left, right) } else { (right, left) };
-            let help = format!(
-                "declare `{}` as {} in its source, or convert one side, so that \"007\" and 7 cannot be taken for each other by chance",
-                self.excerpt(text.span),
-                other.ty
-            );
+            let help =
+                format!("declare `{}` as {} in its source, or convert one side", self.excerpt(text.span), other.ty);
             let error = Diagnostic::error(part.span, format!("this key matches text with {}", noun(other.ty)));
-            self.report(error.also(text.span, format!("this is {}", text.ty)).help(help));
+            self.report(
+                error.label("one value can be spelled in several ways").also(text.span, "this is text").help(help),
+            );
         }
     }
 

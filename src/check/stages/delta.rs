@@ -45,7 +45,7 @@ impl Checker<'_> {
         let has_history = options.flag("history") == Some(true);
         self.vet_delta_options(&settings, has_history);
         self.sort_keys(inputs[1], keys, false);
-        let keys = self.sort_keys(inputs[0], keys, false);
+        let keys = self.grouping_keys(inputs[0], keys);
         let compared = self.compared_columns(&settings, inputs[0], &keys);
         let codes = self.codes(&settings, &options);
 
@@ -53,11 +53,10 @@ impl Checker<'_> {
         let own = &places[..self.schema(inputs[0]).columns().len().min(places.len())];
         let is_required =
             |column| has_history || compared.contains(&column) || keys.iter().any(|key| key.column == column);
-        let columns: Vec<_> = own
-            .iter()
-            .enumerate()
-            .filter_map(|(column, places)| self.shared_column(stage, inputs, places, is_required(column)))
-            .collect();
+        let required: Vec<_> =
+            (0..own.len()).filter(|&column| is_required(column)).map(|column| own[column].clone()).collect();
+        self.vet_presence(stage, inputs, &required);
+        let columns: Vec<_> = own.iter().filter_map(|places| self.shared_column(stage, inputs, places)).collect();
         if self.diagnostics[said..].iter().any(Diagnostic::is_error) {
             return;
         }

@@ -29,7 +29,7 @@ struct Aggregates {
 impl Checker<'_> {
     pub(super) fn distinct(&mut self, stage: &ast::Stage, written: &[ast::Key], input: LinkId, link: LinkId) {
         let options = literal_options(&self.settings(&stage.options, options::Place::Distinct));
-        let mut keys = self.sort_keys(input, written, false);
+        let mut keys = self.grouping_keys(input, written);
         if written.is_empty() {
             keys.extend((0..self.schema(input).columns().len()).map(SortKey::ascending));
         }
@@ -66,7 +66,7 @@ impl Checker<'_> {
             let error = Diagnostic::error(stage.name.span, format!("`{}` has no columns", stage.name.text));
             self.report(error.help("give it keys after `by`, or a field such as `Rows = Count();`"));
         }
-        let keys = self.sort_keys(input, keys, false);
+        let keys = self.grouping_keys(input, keys);
         let mut aggregates = Aggregates { rows: self.rows(stage, &[input]), keeps_rows, found: Vec::new() };
         let mut written = fields.to_vec();
         for field in &mut written {
@@ -209,7 +209,7 @@ impl Checker<'_> {
             return refuse(inner, "an aggregate cannot stand inside another".into(), "use a second `group` stage");
         }
         let value = Scope::over(self, rows, Place::StageVariable).whole(written, None);
-        let (ty, plain) = (value.ty, value.ty.widened());
+        let ty = value.ty;
         Ok(match function {
             _ if function.takes_only_numbers() && (ty.is_temporal() || matches!(ty, Type::Binary(_))) => {
                 let message = format!("`{}` takes a number, not {}", function.name(), noun(ty));
@@ -220,10 +220,7 @@ impl Checker<'_> {
                 self.needs_a_type(value.span);
                 value
             }
-            Function::Concat if !ty.is_text() => {
-                let value = self.converted(value, plain);
-                self.converted(value, Type::TEXT)
-            }
+            Function::Concat if !ty.is_text() => self.plain_text(value),
             _ => value,
         })
     }

@@ -1,7 +1,7 @@
 //! `delta` with `history`: the next state of a type 2 dimension.
 //!
 //! The dimension's current rows are paired with the newer link. One transformer then gives the dimension's rows, closed
-//! where they have changed or gone, and the new versions. They are funnelled in that order to another, which has so seen
+//! where they have changed or gone and overwritten where only uncompared columns differ, and the new versions. They are funnelled in that order to another, which has so seen
 //! the highest surrogate key before it needs a new one.
 
 use xfm_grammar::{Span, ast};
@@ -42,7 +42,7 @@ impl Checker<'_> {
         let (span, schema) = (stage.name.span, self.schema(dimension).clone());
         let (paired, width) = (self.pair_with_current(stage, &comparison, dimension, &books), schema.columns().len());
 
-        let rows = self.rows(stage, &[paired]);
+        let mut rows = self.rows(stage, &[paired]);
         let read = |column| rows.read_column(column, span);
         let any_of = |changes: Vec<(i64, Option<i64>)>| {
             let code = |(code, _): (i64, _)| equal(read(rows.columns.len() - 1), Expr::constant(code.into(), span));
@@ -59,16 +59,18 @@ impl Checker<'_> {
 
         let [mut old, mut new] = [(); 2].map(|()| Fields::of_columns(&rows, 0..width, span));
         old.replace(books.surrogate_key, read(books.surrogate_key).required(Requirement::NotNull));
+        let in_sequence = self.vet_sequence(closes.clone(), read(books.valid_from), books.opens_at.clone());
         old.replace(books.valid_to, choice(closes.clone(), books.closes_at, read(books.valid_to)));
         old.replace(books.current_flag, choice(closes, books.expired_value, read(books.current_flag)));
         for (column, place) in
             comparison.in_before.iter().enumerate().filter_map(|(column, place)| Some((column, (*place)?)))
         {
             let value = read(width + column);
-            new.replace(
-                place,
-                if schema.columns()[place].nullable { value } else { value.required(Requirement::NotNull) },
-            );
+            let value = if schema.columns()[place].nullable { value } else { value.required(Requirement::NotNull) };
+            if !comparison.compared.contains(&column) && comparison.keys.iter().all(|key| key.column != column) {
+                old.replace(place, choice(any_of(vec![(SAME, Some(SAME))]), value.clone(), read(place)));
+            }
+            new.replace(place, value);
         }
         new.replace(books.surrogate_key, Expr::constant(Value::null(schema.columns()[books.surrogate_key].ty), span));
         new.replace(books.valid_from, books.opens_at);
@@ -80,6 +82,8 @@ impl Checker<'_> {
         let branches = links.into_iter().zip(constraints).zip([old, new]);
         let branches =
             branches.map(|((link, constraint), fields)| Branch { link, constraint: Some(constraint), fields });
+        let check = rows.declare("", in_sequence.ty, span, false);
+        rows.variables[check].variable.derivation = Some(in_sequence);
         self.add_transformer(stage, paired, rows, branches.collect(), None);
 
         let mut all = Schema::default();
@@ -90,6 +94,23 @@ impl Checker<'_> {
         let all = self.inner_link(stage, all);
         self.add_node(stage, &links, &[all], NodeKind::Funnel);
         self.number_versions(stage, all, books.surrogate_key, link);
+    }
+
+    /// Fails for a version that would end before it began.
+    fn vet_sequence(&mut self, closes: Expr, began: Expr, ends: Expr) -> Expr {
+        let span = began.span;
+        let is_late = Expr::compare(Outcomes::GREATER, began.clone(), ends.clone(), span);
+        let is_wrong = Expr::new(Kind::And(vec![closes, is_late]), Type::TRUTH, span);
+        let text = |text: &str| Expr::constant(text.into(), span);
+        let message = vec![
+            text("this version began on "),
+            self.plain_text(began),
+            text(", so a change that is effective on "),
+            self.plain_text(ends),
+            text(" cannot end it"),
+        ];
+        let is_right = choice(is_wrong, Expr::zero(Type::BIGINT, span), Expr::constant(1.into(), span));
+        self.assertion(is_right, message, span)
     }
 
     /// A link with the dimension's columns, the newer link's as the dimension types them, and a code.

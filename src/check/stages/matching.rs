@@ -1,12 +1,12 @@
 //! Matches the columns of several links by name.
 
 use hashbrown::HashMap;
-use xfm_grammar::ast;
+use xfm_grammar::{ast, quote_name};
 
 use crate::check::diagnostic::closest;
 use crate::check::graph::LinkId;
 use crate::check::types::{common_type, noun};
-use crate::check::{Access, Checker, Diagnostic, Open, Schema, fold};
+use crate::check::{Access, Checker, Diagnostic, Open, Schema, fold, list};
 use crate::value::{Column, Type};
 
 /// For each name, in the order of first appearance, its place in each link. Columns that only travel count too.
@@ -34,7 +34,6 @@ impl Checker<'_> {
         stage: &ast::Stage,
         inputs: &[LinkId],
         places: &[Option<usize>],
-        is_required: bool,
     ) -> Option<(Column, Access)> {
         let mut found = places.iter().enumerate().filter_map(|(input, place)| Some((input, (*place)?)));
         let (first, place) = found.next()?;
@@ -60,26 +59,32 @@ impl Checker<'_> {
             (column.ty, column.nullable) = (ty, column.nullable || other.nullable);
             access = if access == Access::Typed { other_access } else { access };
         }
-        let lacking = (0..inputs.len()).filter(|&input| places[input].is_none());
-        for input in lacking.collect::<Vec<_>>() {
-            column.nullable = true;
-            if is_required && self.schema(inputs[input]).open == Open::Closed {
-                self.report_lacking(&stage.inputs[input], inputs[input], &column.name, &stage.inputs[first]);
-                return None;
-            }
-        }
+        column.nullable |= places.contains(&None);
         Some((column, access))
     }
 
-    pub(super) fn report_lacking(&mut self, name: &ast::Name, link: LinkId, column: &str, holder: &ast::Name) {
-        let names = self.schema(link).columns().iter().map(|column| column.name.as_str());
-        let help = match closest(column, names) {
-            Some(near) => format!("if that is `{near}`, rename it in a transformer"),
-            None => format!(
-                "declare it in both sources, add it in a transformer (`{column} = SetNull();`), or drop it there"
-            ),
-        };
-        let error = Diagnostic::error(name.span, format!("`{}` has no column `{column}`", name.text));
-        self.report(error.also(holder.span, "this link has it").help(help));
+    /// Reports each input that lacks some of these columns, which are given by their places in all the inputs.
+    pub(super) fn vet_presence(&mut self, stage: &ast::Stage, inputs: &[LinkId], required: &[Vec<Option<usize>>]) {
+        for (input, name) in stage.inputs.iter().enumerate() {
+            let schema = self.schema(inputs[input]);
+            let elsewhere = |places: &Vec<Option<usize>>| {
+                let (holder, place) =
+                    places.iter().enumerate().find_map(|(holder, place)| Some((holder, (*place)?)))?;
+                Some((holder, self.schema(inputs[holder]).columns()[place].name.as_str()))
+            };
+            let (holders, lacking): (Vec<usize>, Vec<&str>) =
+                required.iter().filter(|places| places[input].is_none()).filter_map(elsewhere).unzip();
+            let Some(&first) = lacking.first().filter(|_| schema.open == Open::Closed) else { continue };
+            let help = match closest(first, schema.columns().iter().map(|column| column.name.as_str())) {
+                Some(near) => format!("if `{first}` is `{near}`, rename it in a transformer"),
+                None => format!(
+                    "declare the same columns in both sources, or use a transformer to add (`{} = SetNull();`) or drop them",
+                    quote_name(first)
+                ),
+            };
+            let error = Diagnostic::error(name.span, format!("`{}` lacks {}", name.text, list(lacking)));
+            let error = error.also(stage.inputs[holders[0]].span, format!("this link has `{first}`")).help(help);
+            self.report(error);
+        }
     }
 }

@@ -7,6 +7,7 @@ mod history;
 mod kinds;
 mod matching;
 mod nodes;
+mod paired;
 mod pairing;
 mod rewrite;
 mod simple;
@@ -60,6 +61,15 @@ impl Checker<'_> {
             &stage.name.text,
             links.iter().map(|&link| (self.graph.links[link].name.as_str(), &self.graph.links[link].schema)),
         )
+    }
+
+    /// Keys that only tell rows apart.
+    fn grouping_keys(&mut self, link: LinkId, written: &[ast::Key]) -> Vec<SortKey> {
+        for key in written.iter().filter(|key| key.descending || key.nulls.is_some()) {
+            let warning = Diagnostic::warning(key.span, "this stage does not sort, so a key's order has no effect");
+            self.report(warning.help("rows leave in the order that they came in; add a `sort` stage for another"));
+        }
+        self.sort_keys(link, written, false)
     }
 
     /// `ordered` says that the order of the keys matters, and not only whether they are equal.

@@ -7,6 +7,7 @@ use crate::check::graph::{LinkId, Node, NodeKind, Output, Role, Transformer};
 use crate::check::scope::{Place, Rows, Scope};
 use crate::check::typed::{Expr, Kind};
 use crate::check::{Checker, Schema};
+use crate::functions::BROKEN_RULE;
 use crate::value::Type;
 
 /// One output of a transformer that the script does not spell out.
@@ -66,6 +67,7 @@ impl Checker<'_> {
             outputs,
             reject,
             groupings: rows.groupings,
+            reject_syntax: matches!(stage.kind, StageKind::Validate { .. }).then_some("`with (reject = \"failed\")`"),
             ..Transformer::default()
         };
         self.add_node(stage, &[input], &links, NodeKind::Transformer(Box::new(transformer)));
@@ -112,6 +114,20 @@ impl Checker<'_> {
 
     pub(super) fn converted(&mut self, value: Expr, ty: Type) -> Expr {
         Scope::new(self, Place::Constant).convert(value, ty)
+    }
+
+    /// The value as a file would have it: a decimal is not padded.
+    pub(super) fn plain_text(&mut self, value: Expr) -> Expr {
+        let plain = value.ty.widened();
+        let value = self.converted(value, plain);
+        self.converted(value, Type::TEXT)
+    }
+
+    /// A number that fails the row with the joined `message`, unless `condition` is true.
+    pub(super) fn assertion(&mut self, condition: Expr, message: Vec<Expr>, span: ast::Span) -> Expr {
+        let message = Expr::new(Kind::Concat(message), Type::TEXT, span);
+        let failure = Scope::new(self, Place::Constant).call_known(&BROKEN_RULE, vec![message], span);
+        choice(condition, Expr::zero(Type::BIGINT, span), failure)
     }
 }
 

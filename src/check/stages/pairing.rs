@@ -3,20 +3,16 @@
 //! Transformers before the operator compute keys and bounds that are more than columns, and one after it computes a
 //! field block that does more than copy.
 
-use hashbrown::HashSet;
 use xfm_grammar::ast::{self, StageKind};
-use xfm_grammar::quote_name;
 
-use super::criteria::{Criteria, Key};
-use super::matching::like_type;
+use super::criteria::Criteria;
 use super::nodes::Branch;
-use crate::check::fields::Fields;
 use crate::check::graph::{LinkId, NodeKind, Output, PairCondition, Pairing, Transformer};
-use crate::check::scope::{Place, Rows, Scope};
+use crate::check::scope::Rows;
 use crate::check::settings::literal_options;
 use crate::check::transformer::reject_fields;
 use crate::check::typed::{Expr, Kind, System};
-use crate::check::{Checker, Diagnostic, Schema, fold, list, same_name};
+use crate::check::{Checker, Diagnostic, Schema};
 use crate::operations::{Matches, Missing, Pick, Rule};
 use crate::options;
 use crate::value::{SortKey, Type};
@@ -43,21 +39,14 @@ impl Checker<'_> {
         pairing.condition = pair_condition(criteria.conditions, &pair, left_columns);
 
         let mut links = outputs.to_vec();
-        let pick = |column| Pick::of_pair(column, left_columns);
-        let fields = written.fields.as_ref().map(|fields| self.field_block(stage, fields, &mut pair));
+        let (fields, copies) = self.paired_fields(stage, written, &criteria.keys, &pairing.rule, &mut pair);
         let mut after = None;
-        let (schema, picks) = match fields {
-            None => self.both_links(stage, &pair, left_columns, &criteria.keys, &pairing),
-            Some(fields) if fields.values().all(|value| value.copied_column().is_some()) => {
-                let (schema, values) = fields.finish(&pair.order);
-                (schema, values.iter().filter_map(|(_, value)| value.copied_column()).map(pick).collect())
-            }
-            Some(fields) => {
+        let (schema, picks) = match copies {
+            Some(copies) => (fields.finish(&pair.order).0, copies),
+            None => {
                 (links[0], after) = (self.inner_link(stage, Schema::default()), Some(fields));
-                (
-                    Schema::of(pair.columns.iter().map(|input| input.column.clone())),
-                    (0..pair.columns.len()).map(pick).collect(),
-                )
+                let picks = (0..pair.columns.len()).map(|column| Pick::of_pair(column, left_columns));
+                (Schema::of(pair.columns.iter().map(|input| input.column.clone())), picks.collect())
             }
         };
         self.graph.links[links[0]].schema = schema;
@@ -158,57 +147,6 @@ impl Checker<'_> {
         let keys = columns.by_ref().take(criteria.keys.len()).map(|key| key.map(SortKey::ascending)).collect();
         let [low, high] = [&criteria.low, &criteria.high].map(|bound| bound.as_ref().and_then(|_| columns.next()));
         ([left, right], Pairing { low, high, ..Pairing::new(rule, keys, &stage.inputs[1].text) })
-    }
-
-    fn field_block(&mut self, stage: &ast::Stage, written: &[ast::Field], pair: &mut Rows) -> Fields {
-        if written.is_empty() && self.modules.diagnostics.is_empty() {
-            let error = Diagnostic::error(stage.name.span, format!("`{}` has no columns", stage.name.text));
-            self.report(error.help("to keep those of both links, end the line with `;` in place of `{ }`"));
-        }
-        Scope::over(self, pair, Place::Derivation).fields(written)
-    }
-
-    /// The left columns and then the right, in which a key that has one name on both sides stands once.
-    fn both_links(
-        &mut self,
-        stage: &ast::Stage,
-        pair: &Rows,
-        left_columns: usize,
-        keys: &[Key],
-        pairing: &Pairing,
-    ) -> (Schema, Vec<Pick>) {
-        let name = |column: usize| &pair.columns[column].column.name;
-        let shared = keys.iter().zip(&pairing.keys).filter_map(|(key, prepared)| Some((key.columns?, prepared)));
-        let shared: Vec<_> = shared.filter(|([left, right], _)| same_name(name(*left), name(*right))).collect();
-        let (mut schema, mut picks) = (Schema::default(), Vec::new());
-        let (mut names, mut clashes) = (HashSet::new(), Vec::new());
-        for (index, input) in pair.columns.iter().enumerate() {
-            let (mut column, mut pick) = (input.column.clone(), Pick::of_pair(index, left_columns));
-            match shared.iter().find(|(columns, _)| columns.contains(&index)) {
-                Some(([_, right], _)) if *right == index => continue,
-                Some(([_, right], [on_left, on_right])) if pairing.rule.may_lack(0) => {
-                    column.ty = like_type(column.ty, pair.columns[*right].column.ty).unwrap_or(column.ty);
-                    pick = Pick::Either(on_left.column, on_right.column);
-                }
-                _ => {}
-            }
-            if !names.insert(fold(&column.name)) {
-                clashes.push(name(index).as_str());
-            }
-            schema.push(column, input.access);
-            picks.push(pick);
-        }
-        schema.order.clone_from(&pair.order);
-        schema.open = pair.links[0].open.max(pair.links[1].open);
-        if !clashes.is_empty() {
-            let [left, right] = [0, 1].map(|side| quote_name(&stage.inputs[side].text));
-            let except = clashes.iter().map(|name| quote_name(name)).collect::<Vec<_>>().join(", ");
-            let error = Diagnostic::error(stage.name.span, format!("both links have {}", list(clashes)));
-            let help =
-                format!("choose the columns in place of the `;`: `{{ {left}.*; {right}.* except ({except}); }}`");
-            self.report(error.label("two columns of a link cannot share a name").help(help));
-        }
-        (schema, picks)
     }
 
     fn rejected_rows(&mut self, stage: &ast::Stage, left: LinkId, link: LinkId) -> Vec<Pick> {

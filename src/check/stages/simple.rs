@@ -91,8 +91,10 @@ impl Checker<'_> {
         let mut schema = Schema::default();
         schema.open = inputs.iter().map(|&input| self.schema(input).open).max().unwrap_or(Open::Closed);
         let mut columns = vec![Vec::new(); inputs.len()];
-        for places in same_columns(inputs.iter().map(|&input| self.schema(input))) {
-            let Some((column, access)) = self.shared_column(stage, inputs, &places, true) else { continue };
+        let all_places = same_columns(inputs.iter().map(|&input| self.schema(input)));
+        self.vet_presence(stage, inputs, &all_places);
+        for places in all_places {
+            let Some((column, access)) = self.shared_column(stage, inputs, &places) else { continue };
             for (columns, place) in columns.iter_mut().zip(places) {
                 columns.extend(place.map(|place| (place, column.ty)));
             }

@@ -10,9 +10,8 @@ use crate::check::fields::Fields;
 use crate::check::graph::LinkId;
 use crate::check::scope::{Place, Rows, Scope};
 use crate::check::transformer::reject_fields;
-use crate::check::typed::{Expr, Requirement};
+use crate::check::typed::{Expr, Kind, Requirement};
 use crate::check::{Access, Checker, same_name};
-use crate::functions::BROKEN_RULE;
 use crate::options;
 use crate::value::Type;
 
@@ -28,9 +27,13 @@ impl Checker<'_> {
             let condition = Scope::over(self, &mut rows, Place::StageVariable).whole_condition(&condition);
             match &rule.remedy {
                 Remedy::Reject(reason) => {
-                    let text = Expr::constant(reason.value.as_str().into(), rule.span);
-                    let failure = Scope::new(self, Place::Constant).call_known(&BROKEN_RULE, vec![text], rule.span);
-                    declare(&mut rows, &reason.value, choice(condition, Expr::zero(Type::BIGINT, span), failure));
+                    let mut message = vec![Expr::constant(reason.value.as_str().into(), rule.span)];
+                    // A rejected row is written whole, so only a job that stops needs to show the values.
+                    if outputs.len() == 1 {
+                        message.extend(self.values_read(&condition, &rows));
+                    }
+                    let check = self.assertion(condition, message, rule.span);
+                    declare(&mut rows, &reason.value, check);
                 }
                 Remedy::Set { column, value } => self.repair(&mut rows, &mut repairs, condition, column, value),
             }
@@ -39,6 +42,28 @@ impl Checker<'_> {
         repairs.into_iter().for_each(|(column, variable)| fields.replace(column, rows.read_variable(variable, span)));
         let reject = outputs.get(1).map(|&link| Branch::all(link, reject_fields(&rows, span)));
         self.add_transformer(stage, input, rows, vec![Branch::all(outputs[0], fields)], reject);
+    }
+
+    /// The parts of a text such as ` (Amount = -1, Limit = NULL)`.
+    fn values_read(&mut self, condition: &Expr, rows: &Rows) -> Vec<Expr> {
+        let name = |part: &Expr| match part.kind {
+            Kind::Column(column) => Some(&rows.columns[column].column.name),
+            Kind::Variable(variable) => Some(&rows.variables[variable].variable.name),
+            _ => None,
+        };
+        let mut read: Vec<_> = condition.descendants().filter_map(|part| Some((name(part)?, part))).collect();
+        read.retain(|(name, part)| !name.is_empty() && !matches!(part.ty, Type::Binary(_)));
+        read.sort_by_key(|(name, _)| *name);
+        read.dedup_by_key(|(name, _)| *name);
+        let text = |text: &str| Expr::constant(text.into(), condition.span);
+        let mut parts = Vec::new();
+        for (name, value) in read {
+            let label = text(&format!("{}{name} = ", if parts.is_empty() { " (" } else { ", " }));
+            let shown = self.plain_text(value.clone());
+            parts.extend([label, choice(value.clone().is_null(), Expr { ty: Type::TEXT, ..text("NULL") }, shown)]);
+        }
+        parts.extend((!parts.is_empty()).then(|| text(")")));
+        parts
     }
 
     fn repair(&mut self, rows: &mut Rows, repairs: &mut Repairs, condition: Expr, name: &ast::Name, value: &ast::Expr) {

@@ -69,7 +69,7 @@ fn too_large(aggregate: &Aggregate) -> Failure {
             Failure::new(format!("the text of this row's group would pass the limit of {} MiB", MAX_TEXT_BYTES >> 20))
         }
         function => Failure::new(format!("the {} of this row's group is too large to compute", function.name()))
-            .help(format!("its result is {}; make the argument a decimal or a Double first", aggregate.result())),
+            .help(format!("its result is {}; give the argument a wider type, or use `AsDouble`", aggregate.result())),
     };
     failure.in_script(aggregate.script.clone())
 }

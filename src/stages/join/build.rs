@@ -8,6 +8,7 @@ use super::rights::{Place, Rights};
 use super::{JoinSpec, RightInput};
 use crate::flow::{End, Failure, Outlet, Resources, Step, Stop, Ticket, Turn, Worker};
 use crate::rows::{Block, packed_text};
+use crate::stages::Room;
 use crate::stages::detour::Detour;
 use crate::stages::key_table::{Key, KeyTable, Keys};
 use crate::stages::sorter::{Feed, Sorter};
@@ -15,8 +16,10 @@ use crate::stages::sorter::{Feed, Sorter};
 /// When both links are in order, a table is worth having only while it stays in the processor's caches.
 const IN_ORDER_TABLE_BYTES: usize = 4 << 20;
 
-pub struct Building {
-    table_limit: usize,
+pub struct Building<'a> {
+    room: &'a Room,
+    /// `None` if there is no key, so that all the rows are in memory either way.
+    table_limit: Option<usize>,
     progress: Turn<Progress>,
     has_spilled: AtomicBool,
     sorter: Sorter,
@@ -24,6 +27,8 @@ pub struct Building {
 
 struct Progress {
     rows: u64,
+    /// What the table has of the room.
+    taken: usize,
     table: Option<Table>,
 }
 
@@ -42,20 +47,28 @@ pub struct Table {
     row_bytes: usize,
 }
 
-impl Building {
-    pub fn new(spec: &JoinSpec<'_>, resources: Resources) -> Self {
-        let table_limit = match (spec.left.has_key(), spec.left_in_order && spec.right_in_order) {
-            // The rows of one key are in memory either way.
-            (false, _) => usize::MAX,
-            (true, false) => KeyTable::MAX_BYTES.min(resources.memory / 4 * 3),
-            (true, true) => IN_ORDER_TABLE_BYTES.min(resources.memory / 4 * 3),
-        };
+impl<'a> Building<'a> {
+    pub fn new(spec: &JoinSpec<'_>, resources: Resources, room: &'a Room) -> Self {
+        let limit = if spec.left_in_order && spec.right_in_order { IN_ORDER_TABLE_BYTES } else { KeyTable::MAX_BYTES };
         Self {
-            table_limit,
-            progress: Turn::new(Progress { rows: 0, table: Some(Table::default()) }),
+            room,
+            table_limit: spec.left.has_key().then_some(limit),
+            progress: Turn::new(Progress { rows: 0, taken: 0, table: Some(Table::default()) }),
             has_spilled: AtomicBool::new(false),
             sorter: Sorter::new(resources.divided(3)),
         }
+    }
+
+    /// Whether the table may stay, now that it has grown to `bytes`. If not, it gives up its part of the room.
+    fn fits(&self, bytes: usize, taken: &mut usize) -> bool {
+        let Some(limit) = self.table_limit else { return true };
+        let fits = bytes <= limit && self.room.take(bytes - *taken);
+        if fits {
+            *taken = bytes;
+        } else {
+            self.room.give_back(*taken);
+        }
+        fits
     }
 }
 
@@ -121,7 +134,7 @@ impl Worker for Builder<'_> {
         progress.rows += block.len() as u64;
         if let Some(table) = &mut progress.table {
             table.add(chunk, &self.ends, &self.keys, Rights::overhead(self.right));
-            let is_full = table.row_bytes + table.keys.bytes() > building.table_limit;
+            let is_full = !building.fits(table.row_bytes + table.keys.bytes(), &mut progress.taken);
             let table = progress.table.take_if(|_| is_full || ticket.end == End::Input);
             building.has_spilled.store(is_full, Relaxed);
             match table {

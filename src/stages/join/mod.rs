@@ -16,10 +16,10 @@ use std::sync::OnceLock;
 use self::build::{Building, Built};
 use self::merge::{MergeStep, Merger};
 use self::probe::Prober;
-use super::Stage;
 use super::detour::Detour;
 use super::keyed::Keyed;
 use super::sort::SortFeed;
+use super::{Room, Stage};
 use crate::flow::{End, Outlet, Resources, Step, Stop, Ticket, Worker};
 use crate::operations::{Pick, Rule};
 use crate::rows::{Block, Layout, Packing};
@@ -60,13 +60,14 @@ struct RightInput<'a> {
     spec: JoinSpec<'a>,
     packing: Packing,
     resources: Resources,
-    building: Building,
+    building: Building<'a>,
     built: OnceLock<Built>,
 }
 
 impl<'a> Join<'a> {
-    pub fn new(spec: JoinSpec<'a>, resources: Resources) -> Self {
-        let (packing, building) = (Packing::new(&spec.right.layout), Building::new(&spec, resources));
+    /// A hash table takes its memory from `room`. If that runs out, the stage makes do with `resources`.
+    pub fn new(spec: JoinSpec<'a>, resources: Resources, room: &'a Room) -> Self {
+        let (packing, building) = (Packing::new(&spec.right.layout), Building::new(&spec, resources, room));
         Self { right: RightInput { spec, packing, resources, building, built: OnceLock::new() } }
     }
 }
