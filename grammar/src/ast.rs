@@ -330,6 +330,26 @@ pub struct Expr {
     pub span: Span,
 }
 
+impl Expr {
+    /// The expressions straight inside this one, from the left.
+    pub fn parts(&self) -> Vec<&Expr> {
+        match &self.kind {
+            ExprKind::Call { arguments, .. } => arguments.iter().collect(),
+            ExprKind::Bracketed(operand) | ExprKind::Unary { operand, .. } => vec![operand],
+            ExprKind::Substring { subject, arguments: rest } | ExprKind::In { subject, list: rest } => {
+                std::iter::once(&**subject).chain(rest).collect()
+            }
+            ExprKind::Chain { first, rest } => {
+                std::iter::once(&**first).chain(rest.iter().map(|(_, operand)| operand)).collect()
+            }
+            ExprKind::If { branches, otherwise } => {
+                branches.iter().flat_map(|(condition, value)| [condition, value]).chain([&**otherwise]).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum ExprKind {
     /// As spelled, with no sign: `7`, `0.25`, `5.`, `.5`, `1e3`.

@@ -34,6 +34,10 @@ impl SyntaxError {
         Self { kind: ErrorKind::Malformed, span, message: message.into(), label: label.into(), help: None }
     }
 
+    pub(crate) fn missing_semicolon(after: Span) -> Self {
+        Self::new(after, "missing `;`", "expected `;` after this")
+    }
+
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }

@@ -10,6 +10,7 @@
 //! ```
 
 pub mod ast;
+mod call;
 mod error;
 mod explain;
 mod format;
@@ -27,6 +28,7 @@ lalrpop_util::lalrpop_mod!(
 );
 
 pub use ast::Span;
+pub use call::open_call;
 pub use error::{ErrorKind, SyntaxError};
 pub use format::format_script;
 pub use parse::{Parsed, ParsedExpression, parse_expression, parse_script};

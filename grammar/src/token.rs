@@ -16,6 +16,15 @@ impl Token {
     pub fn text(self, source: &str) -> &str {
         &source[self.span.range()]
     }
+
+    /// The name that the token spells, without any backticks.
+    pub fn name(self, source: &str) -> String {
+        let text = self.text(source);
+        match self.kind {
+            TokenKind::QuotedName => text[1..text.len() - 1].replace("``", "`"),
+            _ => text.to_owned(),
+        }
+    }
 }
 
 /// The tokens of a script or an expression, comments included.
@@ -148,6 +157,11 @@ impl TokenKind {
         matches!(self, Self::If | Self::Then | Self::Else | Self::And | Self::Or | Self::Not)
     }
 
+    /// Whether the token is `;`, `{` or `}`.
+    pub fn bounds_statement(self) -> bool {
+        matches!(self, Self::Semicolon | Self::OpenBrace | Self::CloseBrace)
+    }
+
     /// What the token means between two operands.
     pub fn operator(self) -> Option<OperatorKind> {
         match self {
@@ -192,6 +206,19 @@ impl Keyword {
     /// The keyword in lower case.
     pub fn spelling(self) -> String {
         self.capitalised().to_ascii_lowercase()
+    }
+
+    /// Whether a stage or a declaration starts with it.
+    pub fn starts_item(self) -> bool {
+        use Keyword::*;
+        matches!(self, Use | Param | Function | Source | Transformer | Target | Unsupported)
+            || matches!(self, Sort | Filter | Funnel | Distinct | Head | Generate)
+            || matches!(self, Join | Lookup | Group | Validate | Profile | Delta)
+    }
+
+    /// Whether a part of a transformer starts with it.
+    pub fn starts_part(self) -> bool {
+        matches!(self, Self::Stage | Self::Loop | Self::Output | Self::Reject)
     }
 }
 

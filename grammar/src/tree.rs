@@ -99,11 +99,7 @@ impl<'s> Builder<'s> {
     }
 
     pub fn name(&self, token: Token) -> Name {
-        let text = match token.kind {
-            TokenKind::QuotedName => self.text(token).value.replace("``", "`"),
-            _ => token.text(self.source).to_owned(),
-        };
-        Name { text, span: token.span }
+        Name { text: token.name(self.source), span: token.span }
     }
 
     pub fn text(&self, token: Token) -> Text {

@@ -86,7 +86,7 @@ pub(super) fn no_item(failure: &Failure) -> Option<Finding> {
     let error = match failure.found()? {
         TokenKind::Semicolon => failure.error("this `;` ends nothing", "remove it").help("no `;` follows a `}`"),
         TokenKind::CloseBrace => failure.error("this `}` closes nothing", "no `{` is open"),
-        TokenKind::Keyword(keyword @ (Keyword::Stage | Keyword::Loop | Keyword::Output | Keyword::Reject)) => failure
+        TokenKind::Keyword(keyword) if keyword.starts_part() => failure
             .error(format!("`{}` belongs inside a transformer", keyword.spelling()), "outside any transformer")
             .help("put it between the braces of `transformer Name from link { ... }`"),
         _ => failure
@@ -162,15 +162,11 @@ pub(super) fn unquoted_name(failure: &Failure) -> Option<Finding> {
 }
 
 fn starts_item_or_part(keyword: Keyword) -> bool {
-    use Keyword::*;
-    matches!(keyword, Use | Param | Function | Source | Transformer | Target | Unsupported)
-        || matches!(keyword, Sort | Filter | Funnel | Distinct | Head | Generate)
-        || matches!(keyword, Join | Lookup | Group | Validate | Profile | Delta)
-        || matches!(keyword, Stage | Loop | Output | Reject)
+    keyword.starts_item() || keyword.starts_part()
 }
 
 fn semicolon_before(failure: &Failure, index: usize) -> Finding {
-    let error = SyntaxError::new(failure.tokens[index - 1].span, "missing `;`", "expected `;` after this");
+    let error = SyntaxError::missing_semicolon(failure.tokens[index - 1].span);
     inserted(failure, error, index, TokenKind::Semicolon)
 }
 

@@ -14,7 +14,10 @@ use std::ops::Range;
 use crate::ast::Span;
 use crate::error::SyntaxError;
 use crate::scan::unclosed_quote;
-use crate::token::{Token, TokenKind, first_line};
+use crate::token::{Slip, Token, TokenKind, first_line};
+
+/// In a script with no `;` at all, each statement would otherwise be searched to the end of the file.
+const MAX_TOKENS_AHEAD: usize = 500;
 
 /// A change to the tokens of an item, by their indexes.
 #[derive(Debug)]
@@ -79,10 +82,10 @@ pub(crate) struct Failure<'s> {
 
 impl<'s> Failure<'s> {
     pub fn new(source: &'s str, tokens: &'s [Token], at: usize, expected: &'s [String]) -> Self {
-        let is_boundary =
-            |token: &Token| matches!(token.kind, TokenKind::Semicolon | TokenKind::OpenBrace | TokenKind::CloseBrace);
+        let is_boundary = |token: &Token| token.kind.bounds_statement();
         let start = tokens[..at].iter().rposition(is_boundary).map_or(0, |boundary| boundary + 1);
-        let end = tokens[at..].iter().position(is_boundary).map_or(tokens.len(), |ahead| at + ahead);
+        let limit = tokens.len().min(at + MAX_TOKENS_AHEAD);
+        let end = tokens[at..limit].iter().position(is_boundary).map_or(limit, |ahead| at + ahead);
         let expected = expected.iter().map(|terminal| terminal.trim_matches('"')).collect();
         Self { source, tokens, at, statement: start..end, expected }
     }
@@ -97,7 +100,23 @@ impl<'s> Failure<'s> {
             return None;
         }
         let known = KNOWN_MISTAKES.iter().find_map(|recognise| recognise(self));
-        Some(known.unwrap_or_else(|| expected::unexpected(self).into()))
+        let Finding { error, repair } = known.unwrap_or_else(|| expected::unexpected(self).into());
+        Some(Finding { error, repair: repair.or_else(|| self.ended_before_brace()) })
+    }
+
+    /// Skipping a broken line that has no `;` yet would skip its block's `}` too, and lose the whole item. The slip
+    /// marks the line as reported.
+    fn ended_before_brace(&self) -> Option<Repair> {
+        let Range { start, end } = self.statement;
+        let is_last_line = self.in_block() && start < end && self.kind(end) == Some(TokenKind::CloseBrace);
+        let place = self.tokens.get(end.checked_sub(1)?)?.span.end;
+        let token = |kind| Token { kind, span: Span::new(place, place) };
+        is_last_line.then(|| match self.expects("output") && !self.expects("word") {
+            true => Repair::Replace(start..end, Vec::new()),
+            false => {
+                Repair::Replace(end..end, vec![token(TokenKind::Slip(Slip::Unknown)), token(TokenKind::Semicolon)])
+            }
+        })
     }
 
     /// The token that could not be taken, or the last one if there are no more.

@@ -3,8 +3,11 @@
 //! When what was meant is plain (a missing `;`, a misspelt keyword), the tokens are repaired and
 //! the item is read again, and nothing is lost. Otherwise the grammar skips the broken part.
 
+mod run_on;
 #[cfg(test)]
 mod tests;
+
+use std::borrow::Cow;
 
 use crate::ast::{Expr, ExprKind, Item, Script, Span};
 use crate::error::{ErrorKind, MAX_ERRORS, SyntaxError};
@@ -14,8 +17,10 @@ use crate::scan::Scan;
 use crate::token::{Token, TokenKind};
 use crate::tree::Builder;
 
-/// Each repair costs another reading, so their number is limited to keep parsing linear.
-const MAX_REPAIRS: usize = 32;
+/// Each repair costs a pass over its item's tokens, so their number is limited to keep parsing linear.
+const MAX_REPAIRS: usize = MAX_ERRORS;
+/// Cutting a quote short has all the text after it scanned again, and counts as this many repairs.
+const CUT_QUOTE_COST: usize = 12;
 
 /// A script's tree, which is there even when the script has errors.
 #[derive(Clone, Debug)]
@@ -38,12 +43,15 @@ pub fn parse_script(source: &str) -> Parsed {
     let mut reader = Reader::new(source);
     let mut items = Vec::new();
     while reader.next < reader.scan.tokens.len() && reader.malformed < MAX_ERRORS {
-        if let Some(Unit::Item(item)) = reader.read(Goal::Item) {
+        if let Some(Unit::Item(mut item)) = reader.read(Goal::Item) {
+            run_on::separate_fields(&mut item, source, &mut reader.errors);
             items.push(*item);
         }
     }
     let comments = std::mem::take(&mut reader.scan.comments);
-    Parsed { script: Script { items, comments }, errors: reader.into_errors() }
+    let mut errors = reader.into_errors();
+    errors.truncate(MAX_ERRORS);
+    Parsed { script: Script { items, comments }, errors }
 }
 
 /// Parses one expression, such as a derivation from DataStage.
@@ -104,36 +112,51 @@ impl<'s> Reader<'s> {
         Self { scan: Scan::new(source), next: 0, repairs: 0, errors: Vec::new(), malformed: 0 }
     }
 
+    /// After a repair, the next is sought with the lines before it left out. So an item is read whole only twice,
+    /// however many repairs it needs.
     fn read(&mut self, goal: Goal) -> Option<Unit> {
+        let mut repaired_at = 0;
         loop {
             let rest = &self.scan.tokens[self.next..];
-            let tokens = if goal == Goal::Item { &rest[..item_length(rest)] } else { rest };
-            let mut builder = Builder::new(self.scan.source, tokens, self.repairs < MAX_REPAIRS);
-            let unit = match UnitParser::new().parse(&mut builder, terminals(tokens, goal)) {
+            let whole = if goal == Goal::Item { &rest[..item_length(rest)] } else { rest };
+            let tokens = without_lines_before(whole, repaired_at);
+            let left_out = whole.len() - tokens.len();
+            let mut builder = Builder::new(self.scan.source, &tokens, self.repairs < MAX_REPAIRS);
+            let unit = match UnitParser::new().parse(&mut builder, terminals(&tokens, goal)) {
                 Ok(unit) => Some(unit),
                 Err(error) => match builder.recover(error) {
                     Err(Interruption::Repair(error, repair)) => {
                         self.errors.push(*error);
-                        self.apply(repair);
+                        repaired_at = self.apply(repair, self.next + left_out) - self.next;
                         continue;
                     }
                     Ok(_) | Err(Interruption::GiveUp) => None,
                 },
             };
-            self.next += tokens.len();
+            if left_out > 0 {
+                repaired_at = 0;
+                continue;
+            }
+            self.next += whole.len();
             self.malformed += builder.errors.iter().filter(|error| error.kind != ErrorKind::NeedsBrackets).count();
             self.errors.append(&mut builder.errors);
             return unit;
         }
     }
 
-    fn apply(&mut self, repair: Repair) {
-        self.repairs += 1;
+    /// The repair's indexes count from the token `origin`. Gives the index of the first token that it changes.
+    fn apply(&mut self, repair: Repair, origin: usize) -> usize {
         match repair {
             Repair::Replace(range, tokens) => {
-                self.scan.tokens.splice(self.next + range.start..self.next + range.end, tokens);
+                self.repairs += 1;
+                self.scan.tokens.splice(origin + range.start..origin + range.end, tokens);
+                origin + range.start
             }
-            Repair::CutQuote(index) => self.scan.cut_quote(self.next + index),
+            Repair::CutQuote(index) => {
+                self.repairs += CUT_QUOTE_COST;
+                self.scan.cut_quote(origin + index);
+                origin + index
+            }
         }
     }
 
@@ -157,6 +180,25 @@ fn item_length(tokens: &[Token]) -> usize {
         depth == 0 && matches!(token.kind, TokenKind::Semicolon | TokenKind::CloseBrace)
     });
     last.map_or(tokens.len(), |last| last + 1)
+}
+
+/// The item from the statement that holds the token `at`, after the head of each block that is open there.
+fn without_lines_before(item: &[Token], at: usize) -> Cow<'_, [Token]> {
+    let (mut heads, mut start) = (Vec::new(), 0);
+    for (index, token) in item.iter().enumerate().take(at) {
+        match token.kind {
+            TokenKind::OpenBrace => heads.push(&item[start..=index]),
+            TokenKind::CloseBrace => _ = heads.pop(),
+            TokenKind::Semicolon => {}
+            _ => continue,
+        }
+        start = index + 1;
+    }
+    if heads.is_empty() {
+        return Cow::Borrowed(item);
+    }
+    heads.push(&item[start..]);
+    Cow::Owned(heads.concat())
 }
 
 fn terminals(tokens: &[Token], goal: Goal) -> impl Iterator<Item = (usize, Terminal, usize)> {

@@ -181,6 +181,26 @@ fn one_pass_finds_each_mistake_and_keeps_the_names() {
 }
 
 #[test]
+fn a_half_typed_last_line_spoils_nothing_else() {
+    for ending in ["output o { a; b = }", "output o { a; b = f(1, }", "output o { a; s. }", "output o { a; } outp"] {
+        let Parsed { script, errors } = parse_script(&format!("transformer T from s {{ {ending} }} source s;"));
+        assert_eq!((errors.len(), script.items.len()), (1, 2), "{ending}: {errors:#?}");
+        assert!(matches!(transformer(stages(&script)[0]).outputs[0].fields[0].kind, FieldKind::Copy { .. }));
+    }
+}
+
+#[test]
+fn many_missing_semicolons_in_one_item_lose_no_line() {
+    let lines = |name: &str| (0..40).map(|number| format!("{name}{number} = {number}\n")).collect::<String>();
+    let source = format!("transformer T from s {{ stage {{ {} }} output o {{ {} }} }}", lines("sv"), lines("c"));
+    let Parsed { script, errors } = parse_script(&source);
+    let marked: Vec<&str> = errors.iter().map(|error| &source[error.span.range()]).collect();
+    assert_eq!(marked, (0..40).chain(0..40).map(|number| number.to_string()).collect::<Vec<_>>());
+    let read = transformer(stages(&script)[0]);
+    assert_eq!((read.stage_variables.len(), read.outputs[0].fields.len()), (40, 40));
+}
+
+#[test]
 fn or_before_and_is_refused_but_read_from_the_left() {
     let source = "a Or b And c And d Or e And f";
     let ParsedExpression { expression, errors } = parse_expression(source);
