@@ -21,10 +21,13 @@ pub mod rows;
 pub mod stages;
 pub mod value;
 pub mod vm;
+mod walk;
 
 pub use check::{Diagnostic, Severity};
 pub use cli::command;
 pub use formats::abandon_outputs;
+pub use job::{Calculator, Reformatted};
 pub use job::{Counted, Error, Job, LinkSummary, Progress, Run, RunError, StageSummary, Summary, eval};
 pub use report::Report;
 pub use value::{Type, Value};
+pub use walk::scripts_below;

@@ -35,7 +35,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
-fn look_up(sections: &[Section], name: &str) -> Result<String, Error> {
+pub fn look_up(sections: &[Section], name: &str) -> Result<String, Error> {
     let entries = || sections.iter().flat_map(|section| &section.entries);
     let found = entries().find(|entry| entry.is_called(name));
     let text = found.map_or_else(|| listing(sections, &fold(name)), Entry::plain_text);

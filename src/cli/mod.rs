@@ -1,10 +1,13 @@
 //! The command line: a thin front on the library, with a module for each subcommand.
 
 mod check;
+mod completions;
 mod diff;
 mod eval;
+mod fmt;
 mod functions;
 mod import;
+mod repl;
 mod run;
 mod terminal;
 mod test;
@@ -38,7 +41,9 @@ enum Command {
     Run(run::Arguments),
     /// Compile jobs without reading any data
     Check(check::Arguments),
-    /// Print the value of an expression
+    /// Lay scripts out in the standard style
+    Fmt(fmt::Arguments),
+    /// Print the value of an expression, or start a prompt
     Eval(eval::Arguments),
     /// List the functions, or describe one
     Functions(functions::Arguments),
@@ -50,6 +55,8 @@ enum Command {
     Import(import::Arguments),
     /// Compare two files of rows by value
     Diff(diff::Arguments),
+    /// Print the script with which a shell completes these commands
+    Completions(completions::Arguments),
 }
 
 /// The exit status of a command that has said what it had to, or the error that ended it.
@@ -62,12 +69,14 @@ pub fn command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let outcome = match Cli::parse_from(arguments).command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
+        Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Functions(arguments) => functions::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
         Command::Trace(arguments) => trace::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments),
     };
     outcome.unwrap_or_else(|error| {
         terminal::show_error(&error);

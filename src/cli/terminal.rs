@@ -31,7 +31,7 @@ pub fn show_error(error: &Error) {
     }
 }
 
-fn has_colour() -> bool {
+pub fn has_colour() -> bool {
     io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 

@@ -3,13 +3,12 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use hashbrown::HashMap;
-use walkdir::WalkDir;
-
 use super::model::{Design, Export, ParameterSet};
 use super::read::{self, ReadError};
 use super::report::{JobReport, Unreadable};
 use super::{checked, containers};
+use crate::walk::files_below;
+use hashbrown::HashMap;
 
 #[derive(Default)]
 pub struct Project {
@@ -50,15 +49,6 @@ fn project_folder(flow: &Path) -> Option<&Path> {
 
 fn read_file(path: &Path, export: &mut Export) -> Result<(), ReadError> {
     read::read(File::open(path)?, &path.file_stem().unwrap_or_default().to_string_lossy(), export)
-}
-
-/// The files below a folder, in the order of their names, or the path itself if it is no folder.
-fn files_below(path: &Path) -> impl Iterator<Item = Result<walkdir::DirEntry, walkdir::Error>> {
-    let is_visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-    let is_file = |entry: &walkdir::DirEntry| entry.path().is_file() || (entry.depth() == 0 && !entry.path().is_dir());
-    let entries = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible);
-    entries.filter(move |entry| entry.as_ref().map_or(true, is_file))
 }
 
 impl Project {

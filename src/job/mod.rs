@@ -2,6 +2,7 @@
 
 mod alone;
 mod bind;
+mod calculator;
 mod error;
 mod eval;
 mod execute;
@@ -11,18 +12,21 @@ mod layouts;
 mod limit;
 mod memory;
 mod pairings;
+mod reformat;
 mod run;
 mod schedule;
-mod script;
+pub(crate) mod script;
 mod stages;
 mod summary;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use calculator::Calculator;
 pub use error::{Error, RunError};
 pub use eval::eval;
 pub(crate) use inspector::Inspector;
+pub use reformat::Reformatted;
 pub use run::{Progress, Run};
 pub use summary::{Counted, LinkSummary, StageSummary, Summary};
 
@@ -84,16 +88,7 @@ impl Job {
     /// All that can be said without data. Beyond the warnings, it lists what is `unsupported`, and takes the columns of a
     /// source with no column block to be text, unless its path names a table.
     pub fn check(&self) -> Report {
-        let shape = |_: &str, path: Option<&str>| {
-            Shape::Unread(if path.is_some_and(formats::is_typed) { Open::Anything } else { Open::AnyText })
-        };
-        let (graph, mut diagnostics) = check::check_job(&self.modules, &shape);
-        let gaps = graph
-            .unsupported
-            .iter()
-            .map(|gap| Diagnostic::warning(gap.span, format!("unsupported: {}", gap.reason)).label("a run stops here"));
-        diagnostics.extend(gaps);
-        Report::new(&self.modules, diagnostics)
+        Report::new(&self.modules, diagnose(&self.modules).1)
     }
 
     /// Whether this run would write rows to standard output.
@@ -106,4 +101,21 @@ impl Job {
     pub fn run(&self, run: Run) -> Result<Summary, Error> {
         execute::execute(self, &run)
     }
+}
+
+/// What [`Job::check`] says, for a script that need not compile.
+pub(crate) fn diagnose(modules: &Modules) -> (Graph, Vec<Diagnostic>) {
+    let shape = |_: &str, path: Option<&str>| {
+        Shape::Unread(if path.is_some_and(formats::is_typed) { Open::Anything } else { Open::AnyText })
+    };
+    let (graph, mut diagnostics) = check::check_job(modules, &shape);
+    if !diagnostics.iter().any(Diagnostic::is_error) {
+        diagnostics.extend(bind::vet_literal_options(&graph));
+    }
+    let gaps = graph
+        .unsupported
+        .iter()
+        .map(|gap| Diagnostic::warning(gap.span, format!("unsupported: {}", gap.reason)).label("a run stops here"));
+    diagnostics.extend(gaps);
+    (graph, diagnostics)
 }

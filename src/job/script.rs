@@ -8,12 +8,20 @@ const MAX_SCRIPT_BYTES: u64 = 16 << 20;
 
 /// The text of a script, which is UTF-8 unless a byte order mark says UTF-16.
 pub fn read(path: &Path) -> io::Result<String> {
+    decode(&read_bytes(File::open(path)?)?)
+}
+
+pub fn read_bytes(reader: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_SCRIPT_BYTES + 1).read_to_end(&mut bytes)?;
+    reader.take(MAX_SCRIPT_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_SCRIPT_BYTES {
         return Err(io::Error::other(format!("a script may have at most {} MiB", MAX_SCRIPT_BYTES >> 20)));
     }
-    match encoding_rs::UTF_8.decode(&bytes) {
+    Ok(bytes)
+}
+
+pub fn decode(bytes: &[u8]) -> io::Result<String> {
+    match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.into_owned()),
         (text, _, true) => {
             let line = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)).unwrap_or(0) + 1;
