@@ -12,4 +12,5 @@ mod import;
 mod model;
 mod repl;
 mod threads;
+mod stages;
 mod workdir;
