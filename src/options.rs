@@ -113,6 +113,7 @@ pub const DECLARATIONS: &[Declaration] = &[
         Kind::Text,
         "The name of an added column that holds each row's file name.",
     ),
+    option("lossy", &[Place::Source], Kind::Flag, "Cut text to its declared length as DataStage does, and count it."),
     option("date_format", FILES, Kind::Text, "The `format` of every Date column that has none."),
     option("time_format", FILES, Kind::Text, "The `format` of every Time column that has none."),
     option("timestamp_format", FILES, Kind::Text, "The `format` of every Timestamp column that has none."),

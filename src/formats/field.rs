@@ -17,6 +17,7 @@ pub struct FieldReader {
     format: Option<TemporalFormat>,
     /// From text, with no rounding.
     conversion: Option<Conversion>,
+    lossy: bool,
 }
 
 /// What a field holds.
@@ -43,7 +44,18 @@ impl FieldReader {
             null: option("null").map(str::to_owned),
             decimal_mark: option("decimal_mark").and_then(|mark| mark.chars().next()),
             conversion: Conversion::new(from, column.ty).map(|conversion| conversion.rounding(None)),
+            lossy: file.flag("lossy") == Some(true),
         })
+    }
+
+    /// The part of a text that `lossy` keeps, if that is not all of it.
+    pub fn cut<'a>(&self, text: &'a str) -> Option<&'a str> {
+        match self.column.ty {
+            Type::Char(length) | Type::VarChar(Some(length)) if self.lossy && self.null_text() != Some(text) => {
+                text.char_indices().nth(length as usize).map(|(end, _)| &text[..end])
+            }
+            _ => None,
+        }
     }
 
     pub fn null_text(&self) -> Option<&str> {

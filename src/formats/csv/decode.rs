@@ -54,6 +54,8 @@ pub struct Decoder {
     /// In the order of the records.
     pub unreadable: Vec<Unreadable>,
     pub blank: Count,
+    /// For each of [`Plan::fields`], the values that `lossy` cut.
+    pub cut: Vec<Count>,
     rows: Vec<Row>,
     /// The rows whose field in the current column could not be read quickly.
     missed: Vec<u32>,
@@ -65,6 +67,7 @@ struct SlowPath {
     replacements: Replacements,
     unescaped: Vec<u8>,
     built: String,
+    has_cut: bool,
 }
 
 impl Decoder {
@@ -72,6 +75,8 @@ impl Decoder {
         let plan = records.plan;
         self.made.len = 0;
         self.slow.replacements.clear();
+        self.cut.clear();
+        self.cut.resize(plan.fields.len(), Count::NEVER);
         self.find_rows(records);
         if let Some(position) = plan.name_position {
             self.made.append(|pen| pen.put_bytes(plan.short_name.as_bytes()));
@@ -196,6 +201,9 @@ impl Decoder {
                 }
                 None => {}
             }
+            if std::mem::take(&mut self.slow.has_cut) {
+                self.cut[number].note(Origin::of(cells[0]).line);
+            }
         }
     }
 
@@ -265,7 +273,9 @@ impl SlowPath {
             // The source finds such bytes too, and reports them instead.
             let text = str::from_utf8(bytes).map_err(|_| Fault::invalid("the field is not UTF-8"))?;
             self.built.clear();
-            match plan.reader.read(text, &mut self.built)? {
+            let cut = plan.reader.cut(text);
+            self.has_cut = cut.is_some();
+            match cut.map_or_else(|| plan.reader.read(text, &mut self.built), |kept| Ok(Field::Text(kept.len())))? {
                 value @ Field::Text(len) => (value, &text[..len]),
                 value => (value, &self.built[..]),
             }

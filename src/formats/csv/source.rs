@@ -19,7 +19,7 @@ use crate::formats::header::fold;
 use crate::formats::{Input, SourceSpec};
 use crate::options::Options;
 use crate::rows::{Block, BlockBuffer, Layout, OWN_TEXT, Origin, SHARED_TEXT};
-use crate::value::{Cell, Column, Type};
+use crate::value::{Cell, Column, Loss, Type};
 
 /// Cells in a row of the reject link.
 const REJECT_WIDTH: usize = 4;
@@ -158,6 +158,9 @@ impl Source for CsvSource<'_> {
 
             let ticket = if cut.failure.is_some() { ticket.partial() } else { ticket };
             self.tally.add(Event::Skipped, "blank line", decoder.blank);
+            for (field, &count) in plan.fields.iter().zip(&decoder.cut).filter(|(_, count)| count.times > 0) {
+                self.tally.add(Event::Altered, &format!("{}: {}", field.reader.column.name, Loss::Cut.label()), count);
+            }
             out.push(0, ticket, Block { cells: &decoder.cells, width: plan.width, shared_text: text, own_text: "" });
             if plan.rejects {
                 self.reject(&decoder.unreadable, plan, index, &mut rejects);
