@@ -39,6 +39,9 @@ pub struct Arguments {
     /// The files have no header line
     #[arg(long)]
     no_header: bool,
+    /// Drop this many lines at the top of both files
+    #[arg(long, value_name = "N")]
+    skip: Option<u32>,
     /// The character between fields, if it cannot be told from the first line
     #[arg(long, value_name = "CHARACTER")]
     delimiter: Option<String>,
@@ -60,6 +63,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let mut options = Options::default();
     if arguments.no_header {
         options.set("header", Value::from(0));
+    }
+    if let Some(lines) = arguments.skip {
+        options.set("skip", Value::from(i64::from(lines)));
     }
     for (name, text) in [("delimiter", &arguments.delimiter), ("encoding", &arguments.encoding)] {
         text.iter().for_each(|text| options.set(name, text.as_str().into()));

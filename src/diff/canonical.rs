@@ -5,12 +5,21 @@ use std::io::Write;
 /// Padding goes, and a number loses its needless zeros. Bare digits keep theirs, since `00501` may be a postcode.
 #[inline]
 pub fn write(cell: &str, out: &mut Vec<u8>) {
-    let is_padding = |byte: &&u8| matches!(byte, b' ' | 0);
+    let is_padding = |byte: &&u8| matches!(byte, b' ' | b'\r' | 0);
     let start = cell.as_bytes().iter().take_while(is_padding).count();
     let text = &cell[start..cell.len() - cell.as_bytes()[start..].iter().rev().take_while(is_padding).count()];
     match text.as_bytes().first() {
         Some(b'0'..=b'9' | b'.' | b'-' | b'+') => write_figure(text, cell.starts_with(' '), out),
-        _ => out.extend_from_slice(text.as_bytes()),
+        _ => write_text(text, out),
+    }
+}
+
+/// A line break inside a cell changes with the file's line ends.
+#[inline]
+fn write_text(text: &str, out: &mut Vec<u8>) {
+    match text.bytes().any(|byte| byte == b'\r') {
+        true => out.extend_from_slice(text.replace("\r\n", "\n").as_bytes()),
+        false => out.extend_from_slice(text.as_bytes()),
     }
 }
 
@@ -21,7 +30,7 @@ fn write_figure(text: &str, follows_space: bool, out: &mut Vec<u8>) {
     let (decimals, exponent) = rest.strip_prefix('.').map_or(("", rest), split_digits);
     let has_point = rest.starts_with('.');
     match exponent.as_bytes() {
-        _ if whole.is_empty() && decimals.is_empty() => out.extend_from_slice(text.as_bytes()),
+        _ if whole.is_empty() && decimals.is_empty() => write_text(text, out),
         [] if has_point || follows_space || unsigned.len() < text.len() => {
             let (whole, decimals) = (whole.trim_start_matches('0'), decimals.trim_end_matches('0'));
             let sign = if text.starts_with('-') && whole.len() + decimals.len() > 0 { "-" } else { "" };
@@ -40,8 +49,9 @@ fn write_figure(text: &str, follows_space: bool, out: &mut Vec<u8>) {
                 _ => write!(out, "{text}"),
             };
         }
-        [b'-' | b':', ..] => out.extend_from_slice(without_zero_fraction(text).as_bytes()),
-        _ => out.extend_from_slice(text.as_bytes()),
+        [b'-' | b':', ..] => write_text(without_zero_fraction(text), out),
+        [] => out.extend_from_slice(text.as_bytes()),
+        _ => write_text(text, out),
     }
 }
 
@@ -88,6 +98,7 @@ mod tests {
             ("2024-01-31 09:05:00.000000", "2024-01-31 09:05:00"),
             ("09:05:10.500", "09:05:10.5"),
             ("  \0", ""),
+            ("1 Main St\r\nYork\r", "1 Main St\nYork"),
         ] {
             assert_eq!(value(datastage), value(xfm), "{datastage:?}");
         }
