@@ -3,7 +3,7 @@
 use xfm_grammar::format_script;
 
 use super::convert::{Gap, Refusals, Script, Site, convert};
-use super::model::{Design, ParameterSet};
+use super::model::{Column, Design, ParameterSet};
 use crate::{Diagnostic, Error, Job};
 
 const DOES_NOT_COMPILE: &str = "something that xfm does not compile";
@@ -11,11 +11,14 @@ const DOES_NOT_COMPILE: &str = "something that xfm does not compile";
 const MAX_TRIES: usize = 50;
 
 /// The formatted script of a job.
-pub fn script(design: &Design, sets: &[&ParameterSet]) -> Script {
+pub fn script(design: &mut Design, sets: &[&ParameterSet]) -> Script {
     let mut refusals = Refusals::new();
     let mut tries = 0;
     let mut script = loop {
         let mut script = convert(design, sets, &refusals);
+        if declare_demands(design, &script) {
+            continue;
+        }
         let errors = errors(&script.text);
         let Some((_, first)) = errors.first().cloned() else { break script };
         let known = refusals.len();
@@ -37,6 +40,25 @@ pub fn script(design: &Design, sets: &[&ParameterSet]) -> Script {
         script.text = formatted;
     }
     script
+}
+
+/// Expressions see only the columns that a source declares, if it declares any. Gives whether the design changed.
+fn declare_demands(design: &mut Design, script: &Script) -> bool {
+    let mut has_changed = false;
+    for (id, wanted) in &script.demands {
+        let columns = &mut design.links[*id].columns;
+        let is_new = columns.iter().all(|column| !column.name.eq_ignore_ascii_case(&wanted.name));
+        if is_new && !columns.is_empty() {
+            columns.push(Column {
+                name: wanted.name.clone(),
+                ty: Some(wanted.ty),
+                nullable: true,
+                ..Column::default()
+            });
+            has_changed = true;
+        }
+    }
+    has_changed
 }
 
 /// What `xfm check` would refuse, each with the place where it starts, in order.

@@ -5,6 +5,8 @@
 use super::properties::Properties;
 use crate::value::Type;
 
+const ENDS_IN_FILE: &str = "ends_in_file";
+
 /// An index into [`Design::links`].
 pub type LinkId = usize;
 
@@ -59,6 +61,15 @@ pub struct Design {
     pub links: Vec<Link>,
 }
 
+impl Design {
+    /// A Sequential File writes the columns that its link declares, whatever else has come along.
+    pub fn end_propagation_at_files(&mut self) {
+        for stage in self.stages.iter().filter(|stage| stage.kind == Stage::SEQUENTIAL_FILE) {
+            stage.inputs.iter().for_each(|&id| self.links[id].receiving.add(ENDS_IN_FILE, "1"));
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Stage {
     pub name: String,
@@ -76,6 +87,7 @@ pub struct Stage {
 
 impl Stage {
     pub const TRANSFORMER: &'static str = "CTransformerStage";
+    pub const SEQUENTIAL_FILE: &'static str = "PxSequentialFile";
     pub const COPY: &'static str = "PxCopy";
     /// Its property `container` names a shared container, or `view` a local one. Each `argument` has a `value`.
     pub const CONTAINER: &'static str = "Container";
@@ -100,7 +112,12 @@ impl Link {
 
     /// Whether columns that it does not declare flow along it too.
     pub fn propagates(&self) -> bool {
-        self.receiving.flag("RTColumnProp") || self.columns.is_empty()
+        (self.fills_by_name() && !self.receiving.flag(ENDS_IN_FILE)) || self.columns.is_empty()
+    }
+
+    /// Whether runtime column propagation fills a column that has no derivation.
+    pub fn fills_by_name(&self) -> bool {
+        self.receiving.flag("RTColumnProp")
     }
 }
 
@@ -148,7 +165,7 @@ pub struct Variable {
 pub struct Parameter {
     pub name: String,
     pub ty: Type,
-    /// `None` when the value is secret, or is kept outside the export.
+    /// `None` when the value is secret, is kept outside the export, or is left for the run to give.
     pub default: Option<String>,
 }
 
@@ -156,7 +173,8 @@ impl Parameter {
     pub fn new(name: &str, ty: Type, default: &str, encrypted: bool) -> Self {
         let elsewhere = matches!(default, "$PROJDEF" | "PROJDEF" | "$ENV" | "$UNSET");
         let secret = encrypted || super::secrets::is_secret_name(name) || super::secrets::holds_secret(default);
-        Self { name: name.to_owned(), ty, default: (!elsewhere && !secret).then(|| default.to_owned()) }
+        let is_unset = !ty.is_text() && default.trim().is_empty();
+        Self { name: name.to_owned(), ty, default: (!elsewhere && !secret && !is_unset).then(|| default.to_owned()) }
     }
 }
 

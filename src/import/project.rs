@@ -114,10 +114,11 @@ impl Project {
                 containers::flatten(&mut job, |name| {
                     libraries.iter().find_map(|library| library.containers.get(name).copied())
                 });
+                job.end_propagation_at_files();
                 let find_set =
                     |name: &String| libraries.iter().find_map(|library| library.sets.get(name.as_str()).copied());
                 let sets: Vec<_> = job.parameter_sets.iter().filter_map(find_set).collect();
-                let script = checked::script(&job, &sets);
+                let script = checked::script(&mut job, &sets);
                 deliver(JobReport::converted(&job, &script, &export), Some(script.text))?;
             }
             for skipped in &file.contents.skipped {

@@ -38,6 +38,9 @@ impl<'a> Converter<'a> {
     pub(super) fn aggregator(&mut self, input: Rows) -> Converted {
         let (properties, output) = (&self.stage().properties, self.only_output()?);
         self.refuse_settings(properties, &["rereduce", "weight"])?;
+        if properties.get("vardiv").is_some_and(|divisor| !divisor.eq_ignore_ascii_case("default")) {
+            return Err(self.no_counterpart("its variance divisor"));
+        }
         let keys = if properties.get("key").is_some() { self.keys(&input)? } else { Vec::new() };
         let mut input = if properties.is("method", "sort") { self.inserted_sort(input, &keys, output) } else { input };
         input.order.truncate(keys.len());

@@ -2,6 +2,7 @@
 //!
 //! Of a connector's properties, only those that name a table, a file or a statement are ever read.
 
+use super::file_format::Direction;
 use super::mapping::declared;
 use super::outputs::Route;
 use super::rows::{Offer, Rows};
@@ -14,6 +15,8 @@ use crate::value::{Column, Type};
 
 const STORES: &str = "PxDataSet PxFileSet PxLookupFileSet PxOracle PxDB2 PxDB2Z Pxsqlsvr PxOdbc PxTeradata PxSybase \
     PxInformix PxInformixXPS PxNetezza PxiWay PxClassicFederation PxSASDataSet";
+
+const WRITE_MODE: &str = "Write mode";
 
 /// The ends of the names of the properties that say what is read or written, in lower case and without `_`.
 const DESCRIPTIONS: &[(&str, &str)] = &[
@@ -32,6 +35,9 @@ const DESCRIPTIONS: &[(&str, &str)] = &[
     ("update", "Update"),
     ("userdefinedsql", "SQL"),
     ("customstatements", "SQL"),
+    ("where", "Where"),
+    ("writemode", WRITE_MODE),
+    ("tableaction", "Table action"),
     ("beforesql", "Before"),
     ("before", "Before"),
     ("aftersql", "After"),
@@ -49,8 +55,10 @@ pub fn is_connector(stage: &Stage) -> bool {
 /// What a property describes, if anything.
 fn label(name: &str, value: &str) -> Option<&'static str> {
     let name = name.rsplit('.').next()?.replace('_', "").to_ascii_lowercase();
-    let is_flag = matches!(value, "" | "0" | "1" | "true" | "false");
-    DESCRIPTIONS.iter().find(|(known, _)| *known == name && !is_flag).map(|(_, label)| *label)
+    let (_, label) = DESCRIPTIONS.iter().find(|(known, _)| *known == name)?;
+    // A .dsx numbers the write modes, and only 0 is a plain insert.
+    let is_flag = matches!(value, "" | "0" | "true" | "false") || (value == "1" && *label != WRITE_MODE);
+    (!is_flag).then_some(label)
 }
 
 fn descriptions(properties: &Properties) -> Vec<String> {
@@ -70,8 +78,12 @@ impl Converter<'_> {
         self.script.comment(&format!("{} ({})", stage.name, stage.kind));
         descriptions(&stage.properties).iter().for_each(|line| self.script.comment(line));
         for (rows, &id) in inputs.iter().zip(&stage.inputs) {
-            descriptions(&self.design.links[id].receiving).iter().for_each(|line| self.script.comment(line));
-            self.csv_target(rows);
+            let (pin, mut options) = (&self.design.links[id].receiving, With::default());
+            descriptions(pin).iter().for_each(|line| self.script.comment(line));
+            if pin.get("datasetmode").is_some_and(|mode| mode.starts_with(">>")) {
+                options.set("append", true);
+            }
+            self.csv_target_with(rows, &options);
         }
         for (id, link) in self.outputs() {
             descriptions(&link.sending).iter().for_each(|line| self.script.comment(line));
@@ -104,13 +116,14 @@ impl Converter<'_> {
 
     pub(super) fn csv_source(&mut self, id: LinkId) {
         let link = &self.design.links[id];
-        let mut rows = Rows { link: self.written_names[id].clone(), open: link.propagates(), ..Rows::default() };
+        let name = self.written_names[id].clone();
+        let mut rows = Rows { link: name, open: link.propagates(), source: Some(id), ..Rows::default() };
         for column in link.columns.iter().take(super::MAX_COLUMNS) {
             if rows.column(&column.name).is_none() {
                 rows.columns.push(declared(column).unwrap_or_else(|_| Column::new(&column.name, Type::TEXT)));
             }
         }
-        let path = self.csv_path(&self.names[id].clone());
+        let path = self.csv_path(&self.names[id].clone(), Direction::Read);
         self.write_source(&rows.link, &path, &With::default(), &rows.columns, &[]);
         self.rows[id] = Some(rows);
     }
@@ -129,7 +142,11 @@ impl Converter<'_> {
     }
 
     pub(super) fn csv_target(&mut self, rows: &Rows) {
-        let path = self.csv_path(&rows.link);
-        self.line(format_args!("target {} to {path};", rows.link));
+        self.csv_target_with(rows, &With::default());
+    }
+
+    fn csv_target_with(&mut self, rows: &Rows, options: &With) {
+        let path = self.csv_path(&rows.link, Direction::Write);
+        self.line(format_args!("target {} to {path}{options};", rows.link));
     }
 }

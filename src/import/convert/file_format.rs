@@ -11,7 +11,7 @@ const HARMLESS: &[&str] = &["text", "ascii", "padchar", "fill", "fix_zero", "nof
 /// Settings of a generator, which columns keep as they travel through a design.
 const FOR_GENERATORS: &[&str] = &["cycle", "random", "alphabet", "nulls", "nullseed", "epoch", "invalids", "zeros"];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
     Read,
     Write,
@@ -68,12 +68,24 @@ impl FileFormat {
         for (name, value) in file.iter() {
             file_setting(name, value, &between, direction, &mut options)?;
         }
+        // The text for NULL is a plain value in a column that is not nullable.
+        let null = file.get("null_field").map(unquoted);
+        let is_changed_by_null = |column: &Column| column.ty.is_text() || null.as_deref() != Some("");
+        let is_for_some =
+            direction == Direction::Read && columns.iter().any(|column| !column.nullable && is_changed_by_null(column));
+        if let Some(null) = null.as_deref().filter(|_| !is_for_some) {
+            options.text("null", null);
+        }
         let has_header = pin.flag("firstLineColumnNames");
         if direction == Direction::Read {
             // DataStage reads by position, and never looks at the names in a header.
             options.set("header", false);
             if has_header {
                 options.set("skip", 1);
+            }
+            let can_be_too_long = |column: &Column| matches!(column.ty, Type::Char(_) | Type::VarChar(Some(_)));
+            if columns.iter().any(can_be_too_long) {
+                options.set("lossy", true);
             }
         } else {
             if !has_header {
@@ -91,13 +103,17 @@ impl FileFormat {
 
         let mut format = Self { options, columns: Vec::new(), spells_null: Vec::new() };
         for (index, (column, settings)) in columns.iter().zip(&own).enumerate() {
-            let is_last = index + 1 == columns.len();
+            let (is_last, has_own_null) = (index + 1 == columns.len(), settings.get("null_field").is_some());
             let mut options = column_options(column, settings, &between, is_last)?;
+            let needs_null = is_for_some && column.nullable && !has_own_null && is_changed_by_null(column);
+            if let Some(null) = null.as_deref().filter(|_| needs_null) {
+                options.text("null", null);
+            }
             if is_fixed {
                 options.set("width", width(column, settings)?);
             }
             format.columns.push(options);
-            format.spells_null.push(settings.get("null_field").or(file.get("null_field")).is_some());
+            format.spells_null.push(has_own_null || null.is_some());
         }
         Ok(format)
     }
@@ -105,7 +121,7 @@ impl FileFormat {
 
 fn file_setting(name: &str, value: &str, between: &str, direction: Direction, options: &mut With) -> Result<(), Gap> {
     match (name, unquoted(value).as_str()) {
-        ("delim" | "delim_string" | "quote", _) | ("final_delim", "end" | "none") => {}
+        ("delim" | "delim_string" | "quote" | "null_field", _) | ("final_delim", "end" | "none") => {}
         ("final_delim" | "final_delim_string", text) if direction == Direction::Read && text == between => {}
         ("record_delim" | "record_delim_string", "\n") => {}
         ("record_delim_string", "\r\n") | ("final_delim" | "final_delim_string", "\r") => {
@@ -113,7 +129,6 @@ fn file_setting(name: &str, value: &str, between: &str, direction: Direction, op
                 options.text("line_end", "crlf");
             }
         }
-        ("null_field", text) => drop(options.text("null", text)),
         ("date_format" | "time_format" | "timestamp_format", text) => drop(options.text(name, text)),
         ("decimal_separator", text @ ("." | ",")) => drop(options.text("decimal_mark", text)),
         _ if HARMLESS.contains(&name) => {}

@@ -36,6 +36,9 @@ impl Converter<'_> {
         self.refuse_settings(&link.sending, &["schemafile"])?;
         let count = self
             .number_property(link.sending.get("records").or(self.stage().properties.get("records")).unwrap_or("10"))?;
+        if self.stage().properties.is("Execmode", "par") {
+            self.note_partitioning("made this many rows");
+        }
         let name = self.helper_link(&self.stage().name, "rows");
         self.line(format_args!("generate {name} from 1 to {count} with (column = \"Row\");"));
         Ok(Rows { link: name, columns: vec![Column::new("Row", Type::BIGINT)], ..Rows::default() })

@@ -4,13 +4,15 @@ use xfm_grammar::ast::ExprKind;
 use xfm_grammar::parse_expression;
 
 use super::join::{Chain, Step, make_optional};
-use super::mapping::Mapping;
+use super::mapping::{Mapping, declared};
+use super::ordering::parse_keys;
 use super::parameters::Scope;
-use super::rows::Rows;
+use super::rows::{Offer, Rows};
 use super::script::{Gap, Name, With, list};
 use super::{Converted, Converter};
-use crate::import::expression::{operand, words};
+use crate::import::expression::{copied_column, operand, words};
 use crate::import::model::{Link, LinkId, Role};
+use crate::value::Type;
 
 /// What happens to a row that finds nothing, or does not meet the condition.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,6 +54,31 @@ struct Lookup<'a> {
     has_reject_link: bool,
 }
 
+impl Lookup<'_> {
+    /// The type of an expression that is one column.
+    fn type_of(&self, text: &str) -> Option<Type> {
+        let (link, name) = copied_column(text)?;
+        self.chain.offers.iter().find(|offer| offer.is(Some(link), name)).map(|offer| offer.column.ty)
+    }
+}
+
+/// DataStage converts what it seeks to the type of the reference's key, where xfm would refuse to match the two.
+fn as_key(sought: String, from: Option<Type>, to: Option<Type>) -> String {
+    match from.zip(to) {
+        Some((from, to)) if to.is_text() && !from.is_text() => format!("(\"\" : {sought})"),
+        Some((from, to)) if from.is_text() => match to {
+            Type::Int(_) => format!("AsInteger({sought})"),
+            Type::Decimal(_) => format!("StringToDecimal({sought})"),
+            Type::Float | Type::Double => format!("AsDouble({sought})"),
+            Type::Date => format!("StringToDate({sought})"),
+            Type::Time(_) => format!("StringToTime({sought})"),
+            Type::Timestamp(_) => format!("StringToTimestamp({sought})"),
+            _ => sought,
+        },
+        _ => sought,
+    }
+}
+
 impl<'a> Converter<'a> {
     pub(super) fn lookup(&mut self, inputs: Vec<Rows>) -> Converted {
         let (output, reject) = self.main_output()?;
@@ -90,7 +117,24 @@ impl<'a> Converter<'a> {
         if !is_delivered {
             self.map_offers(&lookup.chain.rows, &lookup.chain.offers, output)?;
         }
-        reject.first().map_or(Ok(()), |&id| self.lookup_rejects(&stream_rows, &lookup.rejects, id))
+        let Some(&id) = reject.first() else { return Ok(()) };
+        let unfilled = self.unfilled_columns(id, &stream_rows, &references)?;
+        self.lookup_rejects(&stream_rows, &lookup.rejects, unfilled, id)
+    }
+
+    /// The columns of references that the reject link declares, though a rejected row has no match.
+    fn unfilled_columns(&mut self, id: LinkId, stream: &Rows, references: &[(&Link, Rows)]) -> Result<Vec<Offer>, Gap> {
+        let link = &self.design.links[id];
+        let is_unfilled = |name: &str| {
+            stream.column(name).is_none() && references.iter().any(|(_, rows)| rows.column(name).is_some())
+        };
+        let columns = link.columns.iter().filter(|column| is_unfilled(&column.name));
+        let null = |column| Ok(Offer::computed(declared(column)?, "SetNull()".into()));
+        let offers = columns.map(null).collect::<Result<Vec<_>, Gap>>()?;
+        if !offers.is_empty() {
+            self.note(&format!("{} declares columns of a reference, which are NULL for a rejected row", link.name));
+        }
+        Ok(offers)
     }
 
     /// Whether the output link, or a later reference's keys, may read a column of this name.
@@ -163,6 +207,7 @@ impl<'a> Converter<'a> {
         conditions: &mut Vec<String>,
     ) -> Result<Vec<String>, Gap> {
         let (mut keys, mut has_range) = (Vec::new(), false);
+        let caseless = parse_keys(link.receiving.get("LookupOptions").unwrap_or_default());
         let own = link.columns.iter().map(|column| (column, right.qualified(&column.name), true));
         let streams =
             lookup.stream.columns.iter().map(|column| (column, lookup.chain.rows.qualified(&column.name), false));
@@ -177,7 +222,11 @@ impl<'a> Converter<'a> {
                         conditions.push(format!("{value} {operator} {}", convert(bound)?));
                     }
                 }
-                None if is_own => keys.push(format!("{} = {value}", convert(text)?)),
+                None if is_own => {
+                    let key = caseless.iter().find(|key| key.column == column.name).cloned().unwrap_or_default();
+                    let sought = as_key(convert(text)?, lookup.type_of(text), column.ty);
+                    keys.push(format!("{} = {}", key.folded(sought), key.folded(value)));
+                }
                 // A column keeps the key expressions of the lookups that it has come through.
                 _ => {}
             }
@@ -212,14 +261,14 @@ impl<'a> Converter<'a> {
     }
 
     /// DataStage has one reject link for all references, with only the stream's columns.
-    fn lookup_rejects(&mut self, stream: &Rows, rejects: &[Rows], id: LinkId) -> Converted {
+    fn lookup_rejects(&mut self, stream: &Rows, rejects: &[Rows], unfilled: Vec<Offer>, id: LinkId) -> Converted {
         let mut parts = Vec::new();
         for rows in rejects {
             let mut whole = rows.clone();
             whole.add_reject_columns();
             let offers = &whole.offers()[..stream.columns.len()];
             if rejects.len() == 1 {
-                return self.map_offers(&whole, offers, id);
+                return self.map_offers(&whole, &[offers, &unfilled].concat(), id);
             }
             let mapping = Mapping::of(&Link::default(), offers, std::slice::from_ref(&whole))?;
             self.open_transformer(&whole, &With::default());
@@ -228,10 +277,16 @@ impl<'a> Converter<'a> {
             self.line("}");
         }
         let rows = Rows { order: Vec::new(), ..stream.clone() };
-        self.deliver(&rows, id, |link| match parts.is_empty() {
+        let statement = |link: &Name| match parts.is_empty() {
             true => format!("filter {link} from {} where false;", stream.link),
             false => format!("funnel {link} from {};", list(&parts, ", ")),
-        })
+        };
+        if unfilled.is_empty() {
+            return self.deliver(&rows, id, statement);
+        }
+        let rows = rows.renamed(self.helper_link(&self.stage().name, "rejects"));
+        self.line(statement(&rows.link));
+        self.map_offers(&rows, &rows.offers_with(unfilled), id)
     }
 }
 

@@ -10,7 +10,7 @@ use super::ordering::Key;
 use super::rows::{Offer, Rows, Value};
 use super::script::{Gap, Name, Site, list};
 use crate::import::expression::{copied_column, is_word};
-use crate::import::model::{self, Link, Role};
+use crate::import::model::{self, Link, LinkId, Role};
 use crate::value::{Column, Type};
 
 /// Whether every value of one type is a value of the other, and is written the same.
@@ -76,6 +76,8 @@ pub struct Mapping {
     propagation: Option<(usize, Vec<Rows>)>,
     /// Columns that fields read, and that only the data knows, with the link that each is read from.
     assumed: Vec<(Name, String)>,
+    /// The same, each with the link of the design whose source must have it.
+    pub demands: Vec<(LinkId, Column)>,
     /// Whether a field converts to a type that might not hold its value.
     pub converts: bool,
 }
@@ -128,7 +130,12 @@ impl Mapping {
                 let rows = open().find(|rows| Some(&*rows.origin) == origin).or_else(|| open().next());
                 let rows = rows.ok_or_else(|| Gap::unfinished(format!("no input has the column {name}")))?;
                 self.assumed.push((rows.link.clone(), name.to_owned()));
-                rows.offer(Column::new(name, Type::TEXT))
+                let ty = if column.ty.is_text() { Type::TEXT } else { column.ty };
+                self.demands.extend(rows.source.filter(|_| open().count() == 1).map(|id| (id, Column::new(name, ty))));
+                // It gets a type even if that is text, since a column without one cannot be sorted.
+                let value = rows.qualified(name);
+                self.converts = true;
+                return Ok(Field { column, value, form: Form::Typed, site: None, gap: None });
             }
         };
         self.converts |= !fits(offer.column.ty, column.ty);
@@ -150,8 +157,13 @@ impl Mapping {
         self
     }
 
+    /// The inputs whose unknown columns go on.
+    fn open_inputs(&self) -> impl Iterator<Item = &Rows> {
+        self.propagation.iter().flat_map(|(_, inputs)| inputs).filter(|rows| rows.open)
+    }
+
     fn is_open(&self) -> bool {
-        self.propagation.iter().flat_map(|(_, inputs)| inputs).any(|rows| rows.open)
+        self.open_inputs().next().is_some()
     }
 
     /// Each `link.*` field, with the fields that it stands for.
@@ -219,6 +231,11 @@ impl Mapping {
             link,
             columns: self.fields.iter().map(|field| field.column.clone()).collect(),
             open: self.is_open(),
+            source: self
+                .open_inputs()
+                .map(|rows| rows.source)
+                .reduce(|one, other| one.filter(|_| one == other))
+                .flatten(),
             order: input.order.iter().map_while(renamed).collect(),
         }
     }

@@ -147,7 +147,8 @@ impl<'a> Converter<'a> {
             [input] => Ok(input.clone()),
             _ => Err(Gap::unfinished(format!("it has {} input links, not one", inputs.len()))),
         };
-        if stage.inputs.is_empty() && stage.outputs.is_empty() && stage.kind != Stage::CONTAINER {
+        let needs_links = stage.kind != Stage::CONTAINER && !stage.kind.starts_with("PxSurrogateKey");
+        if stage.inputs.is_empty() && stage.outputs.is_empty() && needs_links {
             return Err(Gap::new("a stage with no links", "it has no links"));
         }
         for (_, link) in self.outputs() {
@@ -162,8 +163,8 @@ impl<'a> Converter<'a> {
             Stage::TRANSFORMER => self.transformer(&only()?),
             Stage::COPY => self.copy(&only()?),
             "PxPeek" => self.peek(&only()?),
-            "PxSequentialFile" if inputs.is_empty() => self.read_file(),
-            "PxSequentialFile" => self.write_file(&only()?),
+            Stage::SEQUENTIAL_FILE if inputs.is_empty() => self.read_file(),
+            Stage::SEQUENTIAL_FILE => self.write_file(&only()?),
             "PxSort" => self.sort_stage(&only()?),
             "PxRemDup" => self.remove_duplicates(only()?),
             "PxHead" => self.head(&only()?),

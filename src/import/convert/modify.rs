@@ -170,7 +170,7 @@ impl Converter<'_> {
         }
 
         // Columns that only the data knows are named here, so that they can be left out.
-        let mut input = input.clone();
+        let (known, mut input) = (input.columns.len(), input.clone());
         for name in gone.iter().map(String::as_str).chain(kept.iter().flatten().copied()) {
             if input.open && input.column(name).is_none() {
                 input.columns.push(Column::new(name, Type::TEXT));
@@ -183,6 +183,17 @@ impl Converter<'_> {
             None => !gone.iter().any(|name| offer.is(None, name)),
         });
         offers.extend(assigned);
+        let mut assumed = input.columns[known..].to_vec();
+        for offer in &mut offers {
+            let Value::Column { name, .. } = &offer.value else { continue };
+            let ty = link.columns.iter().find(|column| column.name == offer.column.name).and_then(|column| column.ty);
+            // Such a column has no type until a link gives it one.
+            if let Some((source, ty)) = assumed.iter_mut().find(|column| column.name == *name).zip(ty) {
+                source.ty = if ty.is_text() { Type::TEXT } else { ty };
+                (offer.column.ty, offer.value) = (ty, Value::Computed(offer.value()));
+            }
+        }
+        self.script.demands.extend(assumed.into_iter().filter_map(|column| Some((input.source?, column))));
         let closed = Rows { open: input.open && kept.is_none(), ..input.clone() };
         let mapping = Mapping::of(link, &offers, &[closed])?;
         self.write_mapping(&input, mapping, output);

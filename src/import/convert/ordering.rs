@@ -6,7 +6,7 @@ use super::outputs::Route;
 use super::rows::{Offer, Rows};
 use super::script::{Gap, Name, With, list};
 use super::{Converted, Converter};
-use crate::import::model::{LinkId, Stage};
+use crate::import::model::{Link, LinkId, Stage};
 use crate::import::properties::Property;
 use crate::value::{Column, IntType, Type};
 
@@ -22,7 +22,7 @@ impl Key {
     fn of(property: &Property) -> Self {
         Self {
             column: property.value.clone(),
-            descending: property.details.is("asc-desc", "desc"),
+            descending: ["desc", "dsc"].iter().any(|word| property.details.is("asc-desc", word)),
             nocase: property.details.is("ci-cs", "ci"),
             nulls_last: property.details.iter().any(|detail| detail.name.contains("nulls") && detail.value == "last"),
         }
@@ -68,8 +68,8 @@ pub fn is_presorted(key: &Property) -> bool {
     key.details.get("sorted-clustered").is_some()
 }
 
-/// The keys in the arguments of `tsort`.
-fn parse_sort(arguments: &str) -> Vec<Key> {
+/// The keys in the arguments of an operator such as `tsort` or `hash`.
+pub fn parse_keys(arguments: &str) -> Vec<Key> {
     let mut keys: Vec<Key> = Vec::new();
     let mut words = arguments.split_whitespace();
     while let Some(word) = words.next() {
@@ -101,7 +101,12 @@ fn distinct_statement(link: &Name, input: &Rows, keys: &[Key], options: &With) -
 impl Converter<'_> {
     /// The stage's keys, of which there is at least one.
     pub(super) fn keys(&self, input: &Rows) -> Result<Vec<Key>, Gap> {
-        let keys: Vec<_> = self.stage().properties.all("key").map(Key::of).collect();
+        let properties = &self.stage().properties;
+        properties.all("key").try_for_each(|key| self.refuse_settings(&key.details, &["ebcdic"]))?;
+        if properties.get("collation_sequence").is_some_and(|locale| !locale.eq_ignore_ascii_case("OFF")) {
+            return Err(self.no_counterpart("ordering text by a locale"));
+        }
+        let keys: Vec<_> = properties.all("key").map(Key::of).collect();
         match keys.iter().find(|key| key.column.starts_with('#')) {
             Some(key) => Err(Gap::new("a key given by a parameter", format!("its key is {}", key.column))),
             None if keys.is_empty() => Err(Gap::unfinished("it has no key")),
@@ -124,10 +129,11 @@ impl Converter<'_> {
 
     pub(super) fn sort_on_link(&mut self, id: LinkId, mut rows: Rows) -> Result<Rows, Gap> {
         let link = &self.design.links[id];
-        if link.receiving.is("Part/Col", "entire") && self.stage().kind != "PxLookup" {
-            self.note(&format!("DataStage sent all of {} to each partition; xfm has one partition", link.name));
+        self.note_partitioner(link);
+        if link.receiving.get("Sort").is_some_and(|sort| sort.contains("-ebcdic")) {
+            return Err(self.no_counterpart("sorting as EBCDIC"));
         }
-        let keys = fitted(parse_sort(link.receiving.get("Sort").unwrap_or_default()), &rows);
+        let keys = fitted(parse_keys(link.receiving.get("Sort").unwrap_or_default()), &rows);
         if keys.is_empty() {
             return Ok(rows);
         }
@@ -140,7 +146,26 @@ impl Converter<'_> {
             false => self.names[id].clone(),
         };
         self.line(sort_statement(&name, &rows, &keys));
+        self.script.blank_line();
         Ok(sorted(&rows, &keys).renamed(name))
+    }
+
+    /// Says so if a link's rows were spread over the partitions in a way that changed the stage's result.
+    fn note_partitioner(&mut self, link: &Link) {
+        let (properties, kind) = (&self.stage().properties, self.stage().kind.as_str());
+        let method = link.receiving.get("Part/Col").unwrap_or_default();
+        let needs_keys_together =
+            matches!(kind, "PxAggregator" | "PxJoin" | "PxMerge" | "PxRemDup" | "PxChangeCapture");
+        let parts_keys = matches!(method, "roundrobin" | "random")
+            || parse_keys(method).iter().any(|key| !properties.is("key", &key.column));
+        if properties.is("Execmode", "seq") {
+            return;
+        }
+        if method == "entire" && kind != "PxLookup" {
+            self.note(&format!("DataStage sent all of {} to each partition; xfm has one partition", link.name));
+        } else if needs_keys_together && parts_keys && !properties.is("selection", "allkeys") {
+            self.note(&format!("DataStage could send one key of {} to several partitions; xfm has one", link.name));
+        }
     }
 
     fn distinct_rows(&mut self, input: &Rows, keys: &[Key]) -> Rows {
@@ -247,7 +272,7 @@ mod tests {
 
     #[test]
     fn a_sort_on_a_link_keeps_direction_case_and_nulls() {
-        let keys = parse_sort("tsort -key A -cs -asc -nulls last -key B -ci -desc -key C -desc -nulls last");
+        let keys = parse_keys("tsort -key A -cs -asc -nulls last -key B -ci -desc -key C -desc -nulls last");
         assert_eq!(list(keys, ", "), "A nulls last, B desc nocase nulls first, C desc");
     }
 }

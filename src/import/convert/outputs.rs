@@ -18,6 +18,7 @@ impl Converter<'_> {
     pub(super) fn write_fields(&mut self, mapping: Mapping, input: &Rows, link: &str) {
         let mut wildcards = mapping.wildcards(input).into_iter().peekable();
         let mut covered = 0;
+        self.script.demands.extend(mapping.demands);
         for (index, field) in mapping.fields.into_iter().enumerate() {
             while let Some((fields, text)) = wildcards.next_if(|(fields, _)| fields.start == index) {
                 self.line(text);

@@ -63,7 +63,10 @@ impl Parameters {
     }
 
     pub fn declare(&self, refusals: &Refusals, script: &mut Script) {
-        for (index, Declaration { parameter, remark, .. }) in self.0.iter().enumerate().filter(|(_, one)| one.is_used) {
+        let mut used: Vec<_> = self.0.iter().enumerate().filter(|(_, one)| one.is_used).collect();
+        // The members of sets come last and by name, whether or not the export has their sets.
+        used.sort_by_key(|(_, one)| one.parameter.name.split_once('.'));
+        for (index, Declaration { parameter, remark, .. }) in used {
             let site = Site::Parameter(index);
             let default = parameter.default.as_deref().filter(|_| !refusals.contains_key(&site));
             let default = default.and_then(|text| literal(text, parameter.ty));
@@ -86,7 +89,6 @@ impl Parameters {
 fn literal(text: &str, ty: Type) -> Option<String> {
     match text.trim() {
         _ if ty.is_text() => Some(quote_text(text)),
-        "" => None,
         number if ty.is_number() => is_number(number).then(|| number.to_owned()),
         other => Some(quote_text(other)),
     }

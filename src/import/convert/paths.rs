@@ -5,6 +5,7 @@ use hashbrown::HashMap;
 use xfm_grammar::quote_text;
 
 use super::Converter;
+use super::file_format::Direction;
 use super::script::Name;
 use crate::import::expression::{Piece, is_macro, pieces};
 use crate::value::Type;
@@ -27,11 +28,9 @@ impl Files {
     }
 
     fn claim_variant(&mut self, stem: &str, extension: &str, original: &str) -> String {
-        let mut name = format!("{stem}{extension}");
-        while !self.claim(&name, original) {
-            name = format!("{stem}_{}{extension}", self.taken.len() + name.len());
-        }
-        name
+        let variants = (2..).map(|number| format!("{stem}_{number}{extension}"));
+        let mut names = [format!("{stem}{extension}")].into_iter().chain(variants);
+        names.find(|name| self.claim(name, original)).unwrap_or_default()
     }
 }
 
@@ -50,9 +49,9 @@ pub fn file_name(name: &str) -> String {
 }
 
 impl Converter<'_> {
-    /// The literal `"LINK.csv"`.
-    pub(super) fn csv_path(&mut self, link: &Name) -> String {
-        quote_text(&self.files.claim_variant(&file_name(&link.0), ".csv", &format!("\0{}", link.0)))
+    /// The literal `"LINK.csv"`. A link that is both read and written gets two files, so that a run keeps its input.
+    pub(super) fn csv_path(&mut self, link: &Name, direction: Direction) -> String {
+        quote_text(&self.files.claim_variant(&file_name(&link.0), ".csv", &format!("\0{direction:?} {}", link.0)))
     }
 
     /// The expression for a path of the job.

@@ -68,6 +68,7 @@ impl<'a> Converter<'a> {
         }
 
         let mut rows = Rows { order: Vec::new(), open: inputs.iter().any(|rows| rows.open), ..inputs[0].clone() };
+        rows.source = rows.source.filter(|_| inputs.iter().all(|other| other.source == inputs[0].source));
         for column in &mut rows.columns {
             column.nullable = inputs.iter().filter_map(|rows| rows.column(&column.name)).any(|own| own.nullable);
         }

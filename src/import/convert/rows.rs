@@ -2,6 +2,7 @@
 
 use super::ordering::Key;
 use super::script::Name;
+use crate::import::model::LinkId;
 use crate::value::{Column, Type};
 
 /// What a link of the script carries.
@@ -14,6 +15,8 @@ pub struct Rows {
     pub columns: Vec<Column>,
     /// Whether it has further columns, which only the data knows.
     pub open: bool,
+    /// The link of the design whose source reads those, if there is just one.
+    pub source: Option<LinkId>,
     /// The keys that it is known to be sorted by.
     pub order: Vec<Key>,
 }

@@ -5,7 +5,9 @@ use std::fmt::{self, Display, Write};
 use hashbrown::{HashMap, HashSet};
 use xfm_grammar::quote_name;
 
+use crate::import::model::LinkId;
 use crate::import::secrets::redact;
+use crate::value::Column;
 
 /// Something that could not be converted.
 #[derive(Clone, Debug)]
@@ -52,6 +54,8 @@ pub struct Script {
     /// Each gap's detail is the whole message.
     pub gaps: Vec<(Site, Gap)>,
     pub notes: Vec<String>,
+    /// Columns that came by propagation and were then read, each with the link whose source must have it.
+    pub demands: Vec<(LinkId, Column)>,
 }
 
 /// A state of a script to go back to.
@@ -115,6 +119,7 @@ impl Script {
         self.text.push_str(&other.text);
         self.gaps.extend(other.gaps);
         self.notes.extend(other.notes);
+        self.demands.extend(other.demands);
     }
 }
 

@@ -52,6 +52,13 @@ impl Converter<'_> {
         let mut format = self.file_format(pin, link, &columns, Direction::Read)?;
         let defaults = read_as_text(link, &mut columns)?;
         let mut rows = Rows { link: self.written_names[id].clone(), columns: columns.clone(), ..Rows::default() };
+        // With no text for NULL, DataStage cannot read an empty number or date, and drops its line.
+        for (column, &spells_null) in columns.iter_mut().zip(&format.spells_null) {
+            column.nullable &= spells_null || column.ty.is_text();
+        }
+        if pin.is("missingFile", "okay") {
+            self.note("DataStage went on if the file was missing; xfm stops");
+        }
         if let Some(name) = file_column {
             format.options.text("file_column", name);
             rows.columns.push(Column { name: name.to_owned(), ty: Type::TEXT, nullable: false });
@@ -75,7 +82,7 @@ impl Converter<'_> {
                 rejects.push(self.helper_link(&name.0, "rejects"));
                 options.text("reject", &rejects[rejects.len() - 1].0);
             }
-            let path = self.file_path(file, &name);
+            let path = self.file_path(file, &name, Direction::Read);
             self.write_source(&name, &path, &options, &columns, &format.columns);
             parts.push(name);
         }
@@ -103,8 +110,9 @@ impl Converter<'_> {
             "its schema file is not in the export, so the file's header gives the delimiter and the column names",
         );
         let columns = link.columns.iter().map(declared).collect::<Result<_, _>>()?;
-        let rows = Rows { link: self.written_names[id].clone(), columns, open: true, ..Rows::default() };
-        let path = self.file_path(link.sending.get("file"), &rows.link);
+        let rows =
+            Rows { link: self.written_names[id].clone(), columns, open: true, source: Some(id), ..Rows::default() };
+        let path = self.file_path(link.sending.get("file"), &rows.link, Direction::Read);
         self.write_source(&rows.link, &path, &With::default(), &rows.columns, &[]);
         self.rows[id] = Some(rows);
         Ok(())
@@ -152,11 +160,19 @@ impl Converter<'_> {
         if pin.values("file").count() > 1 {
             return Err(self.no_counterpart("writing one file for each partition"));
         }
+        let unspelled = input.columns.iter().zip(&format.spells_null);
+        let unspelled: Vec<_> = unspelled
+            .filter(|(column, spelled)| column.nullable && !**spelled)
+            .map(|(column, _)| &*column.name)
+            .collect();
         let rows = match stage.outputs.first() {
-            Some(&reject) => self.divert_unwritable(input, &format, reject)?,
+            Some(&reject) => self.divert_unwritable(input, &unspelled, reject)?,
             None => input.clone(),
         };
-        let path = self.file_path(pin.get("file"), &input.link);
+        if stage.outputs.is_empty() && !unspelled.is_empty() {
+            self.note("the format has no text for NULL, so DataStage wrote no row with one; xfm writes an empty field");
+        }
+        let path = self.file_path(pin.get("file"), &input.link, Direction::Write);
         let own: Vec<_> =
             input.columns.iter().zip(&format.columns).filter(|(_, options)| !options.is_empty()).collect();
         self.line(format_args!(
@@ -173,10 +189,8 @@ impl Converter<'_> {
     }
 
     /// Sends the rows with a NULL that the format has no text for down the reject link, and gives the others.
-    fn divert_unwritable(&mut self, input: &Rows, format: &FileFormat, reject: LinkId) -> Result<Rows, Gap> {
-        let unspelled =
-            input.columns.iter().zip(&format.spells_null).filter(|(column, spelled)| column.nullable && !**spelled);
-        let tests = list(unspelled.map(|(column, _)| format!("IsNotNull({})", input.qualified(&column.name))), " And ");
+    fn divert_unwritable(&mut self, input: &Rows, unspelled: &[&str], reject: LinkId) -> Result<Rows, Gap> {
+        let tests = list(unspelled.iter().map(|name| format!("IsNotNull({})", input.qualified(name))), " And ");
         if tests.is_empty() {
             self.deliver(input, reject, |link| format!("filter {link} from {} where false;", input.link))?;
             return Ok(input.clone());
@@ -226,12 +240,12 @@ impl Converter<'_> {
         Ok(format)
     }
 
-    fn file_path(&mut self, file: Option<&str>, link: &Name) -> String {
+    fn file_path(&mut self, file: Option<&str>, link: &Name, direction: Direction) -> String {
         match file.filter(|file| !file.ends_with(['/', '\\'])) {
             Some(file) => self.path(file, link),
             None => {
                 self.note("the design names no file");
-                self.csv_path(link)
+                self.csv_path(link, direction)
             }
         }
     }

@@ -195,7 +195,7 @@ impl<'a> Converter<'a> {
         let typed = if column.nullable { Form::Typed } else { Form::TypedNotNull };
         let input = &scope.inputs[0];
         let copied = match &column.derivation {
-            None => Some(column.name.as_str()).filter(|_| link.propagates()),
+            None => Some(column.name.as_str()).filter(|_| link.fills_by_name()),
             Some(text) => copied_column(text).filter(|(link, _)| *link == input.origin).map(|(_, name)| name),
         };
         let text = column.derivation.clone().or_else(|| copied.map(|name| format!("{}.{name}", input.origin)));

@@ -21,10 +21,43 @@ fn copy(from: &str, to: &str) -> Design {
 #[test]
 fn a_file_is_read_by_position_and_bad_lines_are_kept() {
     let design = read(r"C:\in\pay.txt", r"final_delim=end, delim='\t', quote=single, null_field='-'", COLUMNS);
-    let job = Imported::complete(&design.sending("firstLineColumnNames", "firstLineColumnNames"))
-        .run(&[("pay.txt", "Other\tNames\tHere\n1\t'a\tb'\t 012.50\nx\tbad\t1\n2\tlonger\t-\n")]);
-    assert_eq!(job.read("rows.csv"), "Id,Name,Pay\n1,a\tb,12.50\n2,lon,\n");
+    let job = Imported::complete(&design.sending("firstLineColumnNames", "firstLineColumnNames"));
+    let rows = "Other\tNames\tHere\n1\t'a\tb'\t 012.50\nx\tbad\t1\n2\tlönger\t-\n";
+    let (status, summary) = job.try_run(&[("pay.txt", rows)], &[]);
+    assert!(status == 0 && summary.contains("1 Name: cut"), "{summary}");
+    assert_eq!(job.read("rows.csv"), "Id,Name,Pay\n1,a\tb,12.50\n2,lön,\n");
     assert!(job.read("rows_rejects.csv").contains("x\tbad\t1"));
+}
+
+#[test]
+fn only_a_nullable_column_with_a_text_for_null_can_be_null() {
+    let columns = &["Code text(3)", "Name text(3)?", "Pay int?"];
+    let rows = |format| {
+        let design = Design::new("job").stage("In", "PxSequentialFile", &[]).transformer("T", &[]);
+        let design = design.link("In > rows > T", columns).sending("file ", "a.txt").sending("SchemaFormat", format);
+        let design = design.link("T > out > Out", &["Nulls text = IsNull(rows.Code) : IsNull(rows.Name) : rows.Code"]);
+        Imported::complete(&design).run(&[("a.txt", ",,1\na,b,\n")]).read("out.csv")
+    };
+    assert_eq!([rows("null_field=''"), rows("")], ["Nulls\n01\n00a\n", "Nulls\n00\n"]);
+}
+
+#[test]
+fn a_file_gets_only_the_columns_that_its_link_declares() {
+    let design = Design::new("job")
+        .stage("C", "PxCopy", &[])
+        .stage("Out", "PxSequentialFile", &[])
+        .link("In > rows > C", &["Id int", "Secret text"])
+        .link("C > out > Out", &["Id int"])
+        .receiving("file", "b.txt")
+        .receiving("RTColumnProp", "1");
+    assert_eq!(Imported::complete(&design).run(&[("rows.csv", "Id,Secret\n1,x\n")]).read("b.txt"), "1\n");
+}
+
+#[test]
+fn a_data_set_is_appended_to_and_never_replaces_the_input() {
+    let design = Design::new("job").link("In > rows > Out", &["Id int"]).receiving("datasetmode", ">> [ds");
+    let job = Imported::complete(&design).run(&[("rows.csv", "Id\n01\n")]).run(&[]);
+    assert_eq!([job.read("rows.csv"), job.read("rows_2.csv")], ["Id\n01\n", "Id\n1\n1\n"]);
 }
 
 #[test]
@@ -69,7 +102,7 @@ fn a_file_is_written_in_its_format() {
 
 #[test]
 fn a_row_that_a_file_cannot_hold_goes_down_its_reject_link() {
-    let design = copy("a.txt", "b.txt").link("Out > bad > Bad", &[]);
+    let design = copy("a.txt", "b.txt").sending("SchemaFormat", "null_field=''").link("Out > bad > Bad", &[]);
     let job = Imported::complete(&design).run(&[("a.txt", "1,a,1\n2,b,\n")]);
     assert_eq!([job.read("b.txt"), job.read("bad.csv")], ["1,a, 001.00\n", "Id,Name,Pay\n2,b,\n"]);
 }

@@ -117,6 +117,43 @@ fn a_lookup_takes_the_first_match_and_follows_its_rule_for_a_miss() {
 }
 
 #[test]
+fn a_lookup_converts_what_it_seeks_and_can_ignore_case() {
+    let found = |key: &str, options, rows| {
+        let design = staff_into("PxLookup", &[])
+            .link("D > codes > S", &[key])
+            .receiving("LinkType", "2")
+            .receiving("LookupFail", "drop")
+            .receiving("LookupOptions", options)
+            .link("S > out > Out", &["Id int"]);
+        Imported::complete(&design).run(&[STAFF_ROWS, ("codes.csv", rows)]).read("out.csv")
+    };
+    assert_eq!(found("Code text <- staff.Pay", "-table -key Code", "Code\n20\n010\n"), "Id\n3\n");
+    assert_eq!(found("Code text <- staff.Dept", "-table -key Code -ci", "Code\nC\n"), "Id\n4\n");
+}
+
+#[test]
+fn a_propagated_column_can_be_declared_further_on() {
+    let design = Design::new("job")
+        .stage("C", "PxCopy", &[])
+        .stage("S", "PxSort", &[("key", "Pay")])
+        .link("In > staff > C", &["Id int"])
+        .receiving("RTColumnProp", "1")
+        .link("C > paid > S", &["Id int", "Pay int?"])
+        .link("S > out > Out", &["Id int"]);
+    assert_eq!(run(design).read("out.csv"), "Id\n4\n1\n3\n2\n5\n");
+}
+
+#[test]
+fn a_key_that_was_spread_over_partitions_is_noted() {
+    let notes = |method| {
+        let design = staff_into("PxAggregator", &[("key", "Dept"), ("selection", "count"), ("countField", "N")]);
+        let design = design.receiving("Part/Col", method).link("S > out > Out", &["N double = RecCount()"]);
+        Imported::complete(&design).report["notes"].as_array().unwrap().len()
+    };
+    assert_eq!(["hash -key Dept -cs", "hash -key Dept -key Id", "roundrobin"].map(notes), [0, 1, 1]);
+}
+
+#[test]
 fn two_references_share_one_reject_link() {
     let design = lookup("reject")
         .link("F > floors > S", &["Floor int <- depts.Floor * 10", "Name text(9)"])
@@ -240,6 +277,19 @@ fn modify_renames_converts_and_drops() {
     let design = staff_into("PxModify", &[("modifyspec", "Wage:decimal[4,1] = handle_null(Pay, -1); DROP Dept")])
         .link("S > out > Out", &[]);
     assert_eq!(run(design).read("out.csv"), "Id,Wage\n1,10.0\n2,30.0\n3,20.0\n4,-1.0\n5,30.0\n");
+}
+
+#[test]
+fn modify_gives_a_propagated_column_its_type() {
+    let design = Design::new("job")
+        .stage("M", "PxModify", &[("modifyspec", "Name = Dept; DROP Pay")])
+        .stage("S", "PxSort", &[("key", "Name")])
+        .link("In > staff > M", &["Id int"])
+        .receiving("RTColumnProp", "1")
+        .link("M > named > S", &["Name text"])
+        .receiving("RTColumnProp", "1")
+        .link("S > out > Out", &[]);
+    assert_eq!(run(design).read("out.csv"), "Name,Id\na,2\na,5\nb,1\nb,3\nc,4\n");
 }
 
 #[test]
