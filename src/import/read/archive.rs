@@ -1,4 +1,4 @@
-//! Reads the zip archives: an .isx, and Cloud Pak's two layouts.
+//! Reads the zip archives: an .isx, Cloud Pak's two layouts, and zipped .dsx files.
 //!
 //! Nothing is unpacked to disk, and entries that hold no design are not even decompressed.
 
@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use serde_json::Value;
 use zip::ZipArchive;
 
-use super::{MAX_DESIGN_BYTES, ReadError, flow, parse_json, xml};
+use super::{MAX_DESIGN_BYTES, ReadError, flow, parse_json, read_unzipped, xml};
 use crate::import::model::Export;
 
 /// The most bytes that the designs in one archive may unpack to.
@@ -21,6 +21,8 @@ enum Entry {
     Metadata,
     Json,
     Xmi,
+    /// A whole export, which someone has zipped.
+    Dsx,
 }
 
 impl Entry {
@@ -31,6 +33,7 @@ impl Entry {
         match (folder, extension) {
             _ if file.is_empty() || file.ends_with("px_executables") || path.starts_with("__MACOSX") => None,
             (_, Some("pjb" | "psc" | "pst" | "qjb" | "sjb")) => Some(Self::Xmi),
+            (_, Some("dsx" | "DSX")) => Some(Self::Dsx),
             (".METADATA", _) if file.starts_with("data_intg_") || file.starts_with("parameter_set.") => {
                 Some(Self::Metadata)
             }
@@ -50,10 +53,10 @@ pub fn read(input: impl Read + Seek, export: &mut Export) -> Result<(), ReadErro
         let path = String::from_utf8_lossy(file.name_raw()).into_owned();
         has_manifest |= path.ends_with("IS-MANIFEST.MF") || path.ends_with("DataStage-README.json");
         let Some(entry) = Entry::of(&path) else { continue };
-        if file.size() > MAX_DESIGN_BYTES {
+        if file.size() > MAX_DESIGN_BYTES && entry != Entry::Dsx {
             return Err(ReadError::too_large(&format!("its entry {path:?}")));
         }
-        total += file.size();
+        total = file.size().saturating_add(total);
         entries.push((entry, path, index));
     }
     if total > MAX_ARCHIVE_BYTES {
@@ -90,6 +93,7 @@ fn read_entry(
 ) -> Result<(), ReadError> {
     match entry {
         Entry::Xmi => xml::read(BufReader::new(content), export),
+        Entry::Dsx => read_unzipped(BufReader::new(content), path, export),
         Entry::Json => {
             let file = file_key(path);
             let name = names.get(file).map_or(file.trim_end_matches(".json"), String::as_str);

@@ -1,5 +1,7 @@
 //! Reads a Cloud Pak for Data document: a flow, a subflow or a parameter set.
 
+use std::borrow::Cow;
+
 use hashbrown::HashMap;
 use serde_json::Value;
 
@@ -15,11 +17,12 @@ use crate::value::Type;
 pub fn read(document: &Value, name: &str, export: &mut Export) -> Result<(), ReadError> {
     if let Some(set) = document.get("parameter_set") {
         let members = items(&set["parameters"]).map(parameter).collect();
-        export.parameter_sets.push(ParameterSet { name: text(set, "name").to_owned(), members });
+        export.parameter_sets.push(ParameterSet { name: set_name(set), members });
         return Ok(());
     }
     // The service's own interface wraps a flow in its metadata.
     let flow = document.get("attachments").filter(|flow| flow.is_object()).unwrap_or(document);
+    let flow = &*with_plain_set_names(flow);
     let pipelines = flow["pipelines"].as_array().filter(|list| !list.is_empty()).ok_or(ReadError::NotAnExport)?;
     let primary = pipelines.iter().position(|pipeline| pipeline["id"] == flow["primary_pipeline"]).unwrap_or(0);
     let schemas = items(&flow["schemas"]).map(|schema| (text(schema, "id"), schema)).collect();
@@ -42,6 +45,28 @@ fn text<'a>(object: &'a Value, member: &str) -> &'a str {
     object[member].as_str().unwrap_or_default()
 }
 
+/// Cloud Pak allows spaces and the like in the name of a parameter set, and `#Set.Name#` does not.
+fn set_name(set: &Value) -> String {
+    text(set, "name").replace(|character: char| !character.is_alphanumeric() && character != '$', "_")
+}
+
+fn with_plain_set_names(flow: &Value) -> Cow<'_, Value> {
+    let mut plain = Cow::Borrowed(flow);
+    for set in items(&flow["external_paramsets"]).filter(|set| set_name(set) != text(set, "name")) {
+        let (old, new) = (format!("{}.", text(set, "name")), format!("{}.", set_name(set)));
+        let mut waiting = vec![&mut plain.to_mut()["pipelines"]];
+        while let Some(value) = waiting.pop() {
+            match value {
+                Value::String(text) => *text = text.replace(&old, &new),
+                Value::Array(items) => waiting.extend(items),
+                Value::Object(members) => waiting.extend(members.values_mut()),
+                _ => {}
+            }
+        }
+    }
+    plain
+}
+
 fn parameter(parameter: &Value) -> Parameter {
     let kind = text(parameter, "type");
     Parameter::new(text(parameter, "name"), parameter_type(kind), &scalar(&parameter["value"]), kind == "encrypted")
@@ -50,7 +75,7 @@ fn parameter(parameter: &Value) -> Parameter {
 fn describe_job(flow: &Value, design: &mut Design) {
     let settings = &flow["app_data"]["datastage"];
     design.parameters = items(&flow["parameters"]["local_parameters"]).map(parameter).collect();
-    design.parameter_sets = items(&flow["external_paramsets"]).map(|set| text(set, "name").to_owned()).collect();
+    design.parameter_sets = items(&flow["external_paramsets"]).map(set_name).collect();
     design.subroutines = items(&settings["subroutines"]["function_calls"])
         .filter_map(|call| filled(text(call, "function_name")))
         .collect();

@@ -48,6 +48,10 @@ pub fn read(input: impl Read + Seek, name: &str, export: &mut Export) -> Result<
     if input.fill_buf()?.starts_with(b"PK") {
         return archive::read(input, export);
     }
+    read_unzipped(input, name, export)
+}
+
+fn read_unzipped(mut input: impl BufRead, name: &str, export: &mut Export) -> Result<(), ReadError> {
     match Encoding::for_bom(input.fill_buf()?) {
         None => read_text(input, None, name, export),
         Some((encoding, length)) if encoding == UTF_8 => {

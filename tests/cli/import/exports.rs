@@ -54,6 +54,7 @@ fn every_format_gives_the_script_that_the_guide_shows() {
                 ("assets/.METADATA/data_intg_flow.a1.json", metadata.as_bytes()),
             ]),
         ),
+        ("dsx.zip", zip(&[("exports/Bonus.DSX", &fixture("Bonus.dsx"))])),
         ("Bonus.json", flow),
     ] {
         let folder = Workdir::new();
@@ -81,13 +82,14 @@ fn the_guides_job_runs_and_its_sequence_is_listed() {
 
 #[test]
 fn a_loose_flow_finds_the_parameter_set_of_its_project() {
-    let flow = String::from_utf8(fixture("Bonus.json")).unwrap().replace("* Rate", "* Pay.Rate");
-    let flow = flow.replacen('{', r#"{"external_paramsets": [{"name": "Pay"}],"#, 1);
-    let set = json!({"parameter_set": {"name": "Pay", "parameters": [{"name": "Rate", "type": "int64", "value": 7}]}});
+    let flow = String::from_utf8(fixture("Bonus.json")).unwrap().replace("* Rate", "* Pay Day.Rate");
+    let flow = flow.replacen('{', r#"{"external_paramsets": [{"name": "Pay Day"}],"#, 1);
+    let set =
+        json!({"parameter_set": {"name": "Pay Day", "parameters": [{"name": "Rate", "type": "int64", "value": 7}]}});
     let folder = Workdir::new();
     folder.write("git/data_intg_flow/Bonus.json", flow).write("git/parameter_set/Pay.json", set.to_string());
     import(&folder, &["git/data_intg_flow/Bonus.json"]).ends(0, &["1 complete"]);
-    assert!(folder.read("out/Bonus.xfm").contains("param Pay.Rate VarChar = \"7\";"));
+    assert!(folder.read("out/Bonus.xfm").contains("param Pay_Day.Rate VarChar = \"7\";"));
 }
 
 #[test]
@@ -112,11 +114,42 @@ fn an_edited_script_is_kept() {
     assert!(!folder.path("out/Job.xfm.2.bak").exists());
 }
 
+/// An archive of so many jobs, each of which it claims to be of this size.
+fn claiming(entries: usize, size: u32) -> Vec<u8> {
+    let (names, job): (Vec<_>, _) =
+        ((0..entries).map(|number| format!("{number}.pjb")).collect(), fixture("Bonus.pjb"));
+    let mut archive = zip(&names.iter().map(|name| (name.as_str(), job.as_slice())).collect::<Vec<_>>());
+    for start in 0..archive.len() {
+        if archive[start..].starts_with(b"PK\x01\x02") {
+            archive[start + 24..][..4].copy_from_slice(&size.to_le_bytes());
+        }
+    }
+    archive
+}
+
+#[test]
+fn nothing_is_written_outside_the_folder() {
+    let folder = Workdir::new();
+    let job = String::from_utf8(fixture("Bonus.pjb")).unwrap().replace("name=\"Bonus\"", "name=\"../up\"");
+    folder.write("a.isx", zip(&[("../../entry.pjb", job.as_bytes())])).write("kept.txt", "kept").write("out/.keep", "");
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("../kept.txt", folder.path("out/___up.xfm")).unwrap();
+    import(&folder, &["a.isx"]).ends(0, &["1 complete"]);
+    let mut names: Vec<_> = fs::read_dir(folder.path("")).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    names.sort();
+    assert_eq!(names, ["a.isx", "kept.txt", "out", "report.json"]);
+    assert_eq!(folder.read("kept.txt"), "kept");
+    assert!(folder.read("out/___up.xfm").contains("transformer Award"));
+}
+
+#[test]
+fn the_report_cannot_replace_an_export() {
+    let folder = Workdir::new();
+    import(folder.write("report.json", fixture("Bonus.json")), &["report.json"]).ends(2, &["would replace it"]);
+}
+
 #[test]
 fn a_broken_export_is_named_and_does_not_stop_the_others() {
-    let mut huge = zip(&[("A.pjb", b"<x/>")]);
-    let directory = huge.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
-    huge[directory + 24..][..4].copy_from_slice(&0x7000_0000_u32.to_le_bytes());
     for (export, problem) in [
         (b"Id,Name\n".to_vec(), "it is not a DataStage export"),
         (Vec::new(), "it is not a DataStage export"),
@@ -129,7 +162,9 @@ fn a_broken_export_is_named_and_does_not_stop_the_others() {
         ),
         (fixture("Bonus.json")[..900].to_vec(), "its JSON is broken"),
         (b"PK\x03\x04 and no more".to_vec(), "its zip archive is broken"),
-        (huge, "larger than the limit of 128 MiB"),
+        (claiming(1, 129 << 20), "larger than the limit of 128 MiB"),
+        (claiming(33, 128 << 20), "more than the limit of 4 GiB"),
+        (claiming(1, 500), "in its entry \"0.pjb\""),
     ] {
         let folder = Workdir::new();
         folder.write("bad", export).write("good.dsx", copy_job("Job"));
