@@ -131,8 +131,14 @@ impl Scope<'_, '_> {
         let value = match param.kind.takes {
             // The padding of a Char is part of its value.
             Takes::Type(Type::TEXT) if value.ty.is_text() => value,
+            Takes::Type(Type::Binary(_)) if value.ty.is_text() => {
+                let span = value.span;
+                self.call_builtin("StringToRaw", vec![value], span)
+            }
             Takes::Type(ty) => self.deliver(value, Some(Destination::argument(ty))),
-            Takes::Exact if value.ty.scale().is_none() => self.convert(value, Type::wide_decimal(COMPUTED_SCALE)),
+            Takes::Exact if !value.ty.is_number() && !value.ty.is_text() => {
+                self.convert(value, Type::wide_decimal(COMPUTED_SCALE))
+            }
             Takes::Exact | Takes::Nothing => value,
         };
         if let Some((vet, literal)) = param.kind.vet.zip(value.literal().filter(|literal| !literal.is_null())) {

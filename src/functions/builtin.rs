@@ -77,7 +77,7 @@ pub struct ParamKind {
 pub enum Takes {
     /// A value converted to this type.
     Type(Type),
-    /// An integer or a decimal with its own scale. Anything else is converted to Decimal(38,10).
+    /// A number of any type, or text, with all its digits.
     Exact,
     /// No argument: the VM supplies something.
     Nothing,

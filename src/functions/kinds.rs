@@ -5,7 +5,9 @@ use std::marker::PhantomData;
 
 pub use super::bookmark::{Bookmark, Place};
 use super::call::{Finished, Finisher, Reader};
+pub use super::prepared::{Prepare, Prepared};
 use super::{Environment, ParamKind, Returns, Takes};
+use crate::value::decimal::{self, Unreadable};
 use crate::value::{self, Cell, DecimalType, Fault, Fraction, IntType, Type, calendar};
 
 pub trait Parameter {
@@ -206,7 +208,8 @@ impl Output for Binary {
     }
 }
 
-/// An integer or a decimal, with the type that it has in the script. It is its own value.
+/// An integer or a decimal, with the type that it has in the script. It is its own value. Text, a Double and a Float
+/// arrive as a decimal with just the decimals that they have, so nothing is rounded before the function sees it.
 #[derive(Clone, Copy, Debug)]
 pub struct Exact {
     pub scaled: i128,
@@ -221,7 +224,27 @@ impl Parameter for Exact {
     #[inline(always)]
     fn read<'a>(reader: &mut Reader<'a>) -> Result<Option<Self>, Fault> {
         let ty = reader.arguments[reader.position].1;
-        Ok(reader.cell().map(|cell| Self { scaled: cell.exact(), scale: ty.scale().unwrap_or(0), ty }))
+        let Some(cell) = reader.cell() else { return Ok(None) };
+        match ty.scale() {
+            Some(scale) => Ok(Some(Self { scaled: cell.exact(), scale, ty })),
+            None => Self::of_unscaled(ty, cell, if ty.is_text() { reader.texts.get(cell) } else { "" }).map(Some),
+        }
+    }
+}
+
+impl Exact {
+    fn of_unscaled(ty: Type, cell: Cell, text: &str) -> Result<Self, Fault> {
+        let read = match ty {
+            Type::Double => decimal::from_shortest_unscaled(cell.double()),
+            Type::Float => decimal::from_shortest_unscaled(cell.double() as f32),
+            _ => decimal::parse_unscaled(text),
+        };
+        let shown = || value::spell::describe(ty, cell, text);
+        match read {
+            Ok((scaled, scale)) => Ok(Self { scaled, scale, ty: Type::wide_decimal(scale) }),
+            Err(Unreadable::TooLarge) => Err(Fault::overflow(format!("{} has more than 38 digits", shown()))),
+            Err(_) => Err(Fault::invalid(format!("{} is not a number", shown()))),
+        }
     }
 }
 
@@ -293,40 +316,16 @@ impl<K: Parameter> Parameter for Optional<K> {
     }
 }
 
-/// A format, pattern or option word that is worth parsing once.
-pub trait Prepare: Sized + Send + 'static {
-    /// Words that may be written without quotes.
-    const BARE_WORDS: &'static [&'static str] = &[];
+/// A date, time or timestamp that is `None` where `lossy` has let an invalid one through.
+pub struct MaybeValid<K>(PhantomData<K>);
 
-    /// The fault is a compile error for a literal, and fails the row otherwise.
-    fn prepare(text: &str) -> Result<Self, Fault>;
-
-    /// What the compiler should say about a literal that is valid but risky.
-    fn warning(&self) -> Option<String> {
-        None
-    }
-}
-
-/// A text argument as `&P`, parsed again only when the text changes.
-pub struct Prepared<P>(PhantomData<P>);
-
-impl<P: Prepare> Parameter for Prepared<P> {
-    type Value<'a> = &'a P;
-    const KIND: ParamKind =
-        ParamKind { vet: Some(|text| Ok(P::prepare(text)?.warning())), bare_words: P::BARE_WORDS, ..Text::KIND };
+impl<K: Parameter> Parameter for MaybeValid<K> {
+    type Value<'a> = Option<K::Value<'a>>;
+    const KIND: ParamKind = K::KIND;
 
     #[inline(always)]
-    fn read<'a>(reader: &mut Reader<'a>) -> Result<Option<&'a P>, Fault> {
-        let is_constant = reader.constant >> reader.position & 1 == 1;
-        let (Some(memo), Some(cell)) = (reader.memos.next(), reader.cell()) else { return Ok(None) };
-        let kept = memo.get::<Option<(String, P)>>()?;
-        if !kept.as_ref().is_some_and(|(text, _)| is_constant || text == reader.texts.get(cell)) {
-            let (text, mut source) =
-                (reader.texts.get(cell), kept.take().map(|(source, _)| source).unwrap_or_default());
-            text.clone_into(&mut source);
-            *kept = Some((source, P::prepare(text)?));
-        }
-        Ok(kept.as_ref().map(|(_, prepared)| prepared))
+    fn read<'a>(reader: &mut Reader<'a>) -> Result<Option<Self::Value<'a>>, Fault> {
+        Ok(K::read(reader).map_or(Some(None), |read| read.map(Some)))
     }
 }
 

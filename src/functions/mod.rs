@@ -9,6 +9,7 @@ mod intrinsic;
 pub mod kinds;
 mod numbers;
 mod observer;
+mod prepared;
 mod rule;
 mod text;
 mod utility;

@@ -23,7 +23,7 @@ pub const BUILTINS: &[Builtin] = &[Builtin::new(
     (r#"IsValid("int8", "128")"#, "0"),
     (r#"IsValid("int32", "1.0")"#, "0"),
     (r#"IsValid("decimal[4,2]", "99.999")"#, "1"),
-    (r#"IsValid("decimal[4,2]", "100")"#, "0"),
+    (r#"IsValid("Decimal(4,2)", "100")"#, "0"),
     (r#"IsValid("sfloat", "1e39")"#, "0"),
     (r#"IsValid("Date", "29.02.2024", "%dd.%mm.%yyyy")"#, "1"),
     (r#"IsValid("timestamp", "2024-02-29")"#, "0"),
@@ -81,7 +81,7 @@ impl Kind {
     }
 
     fn sized_decimal(name: &str) -> Option<Self> {
-        let size = name.strip_prefix("decimal")?.trim_ascii().strip_prefix('[')?.strip_suffix(']')?;
+        let size = name.strip_prefix("decimal")?.trim_ascii().strip_prefix(['[', '('])?.strip_suffix([']', ')'])?;
         let (precision, scale) = size.split_once(',').unwrap_or((size, "0"));
         let whole_digits = precision.trim_ascii().parse::<u8>().ok()?.checked_sub(scale.trim_ascii().parse().ok()?)?;
         Some(Self::Decimal { whole_digits: whole_digits.min(MAX_DIGITS) })

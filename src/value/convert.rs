@@ -79,10 +79,7 @@ impl Conversion {
         let cell = match self.to {
             Type::Int(_) | Type::Decimal(_) => Cell::from_exact(self.exact(cell, text)?),
             Type::Double => Cell::from_double(self.to_double(cell, text)?),
-            Type::Float => match self.to_double(cell, text)? {
-                value if value.is_finite() && !(value as f32).is_finite() => return Err(self.out_of_range(cell, text)),
-                value => Cell::from_double((value as f32).into()),
-            },
+            Type::Float => Cell::from_double(self.to_float(cell, text)?.into()),
             Type::Date | Type::Time(_) | Type::Timestamp(_) => self.to_temporal(cell, text)?,
             Type::Char(_) | Type::VarChar(_) => return self.to_text(cell, text, out, false),
             Type::Binary(Some(length)) if text.len() / 2 > length as usize => {
@@ -111,7 +108,9 @@ impl Conversion {
             Type::Int(int) => {
                 let (least, most) = int.range();
                 match self.to_exact(cell, text, self.rounding.or(Some(Rounding::TowardZero))) {
-                    Ok(Some(value)) if self.from.is_text() => (Cell::from_exact(value.clamp(least, most)), Loss::Cut),
+                    Ok(Some(value)) if self.from.is_text() || (least..=most).contains(&value) => {
+                        (Cell::from_exact(value.clamp(least, most)), Loss::Cut)
+                    }
                     Ok(Some(value)) => {
                         (Cell::from_exact((value - least).rem_euclid(most - least + 1) + least), Loss::Wrapped)
                     }
@@ -140,8 +139,13 @@ impl Conversion {
                 };
                 ((value.abs() < 1e38).then_some(whole as i128), value.fract() == 0.0)
             }
-            Type::Double => (decimal::from_double(cell.double(), scale, mode), true),
-            Type::Float => (decimal::from_float(cell.double() as f32, scale, mode), true),
+            Type::Double | Type::Float => {
+                let rounded = |mode| match self.from {
+                    Type::Float => decimal::from_float(cell.double() as f32, scale, mode),
+                    _ => decimal::from_double(cell.double(), scale, mode),
+                };
+                (rounded(mode), rounding.is_some() || rounded(Rounding::Floor) == rounded(Rounding::Ceiling))
+            }
             Type::Char(_) | Type::VarChar(_) => match decimal::parse(text, scale, rounding) {
                 Ok(value) => (Some(value), true),
                 Err(Unreadable::TooLarge) => (None, true),
@@ -171,6 +175,13 @@ impl Conversion {
             None if self.from.is_text() => number::read_double(text),
             None => Ok(cell.double()),
         }
+    }
+
+    fn to_float(self, cell: Cell, text: &str) -> Result<f32, Fault> {
+        let double = self.to_double(cell, text)?;
+        // Text is read again, because rounding twice can miss the nearest Float.
+        let float = if self.from.is_text() { text.trim_ascii().parse().unwrap_or(f32::NAN) } else { double as f32 };
+        if double.is_finite() && !float.is_finite() { Err(self.out_of_range(cell, text)) } else { Ok(float) }
     }
 
     fn to_temporal(self, cell: Cell, text: &str) -> Result<Cell, Fault> {

@@ -189,13 +189,35 @@ fn from_shortest(text: &str, scale: u8, rounding: Rounding) -> Option<i128> {
 
 /// As [`parse`], for a number that may have an exponent, and has no spaces.
 pub fn parse_scientific(text: &str, scale: u8, rounding: Option<Rounding>) -> Result<i128, Unreadable> {
-    let (digits, exponent) = match text.split_once(['e', 'E']) {
-        Some((digits, exponent)) => (digits, exponent.parse::<i64>().map_err(|_| Unreadable::NotANumber)?),
-        None => (text, 0),
-    };
+    let (digits, exponent) = split_exponent(text)?;
     // Moving the point any further changes nothing but the time that it takes.
     let reach = digits.len() as i64 + 2 * i64::from(MAX_DIGITS);
     parse_shifted(digits.as_bytes(), i64::from(scale) + exponent.clamp(-reach, reach), rounding)
+}
+
+/// The number in `text`, and as its scale the decimals that it is written with.
+pub fn parse_unscaled(text: &str) -> Result<(i128, u8), Unreadable> {
+    at_own_scale(text.trim_ascii(), 0)
+}
+
+/// As [`parse_unscaled`], from the shortest text of a Double or a Float.
+pub fn from_shortest_unscaled(value: impl zmij::Float) -> Result<(i128, u8), Unreadable> {
+    let mut buffer = zmij::Buffer::new();
+    let (digits, exponent) = split_exponent(buffer.format(value))?;
+    at_own_scale(digits.strip_suffix(".0").unwrap_or(digits), exponent)
+}
+
+fn split_exponent(text: &str) -> Result<(&str, i64), Unreadable> {
+    let Some(mark) = text.bytes().position(|byte| matches!(byte, b'e' | b'E')) else { return Ok((text, 0)) };
+    Ok((&text[..mark], text[mark + 1..].parse().map_err(|_| Unreadable::NotANumber)?))
+}
+
+/// Decimals past the 38th digit are rounded to odd, so that a later rounding still goes the right way.
+fn at_own_scale(digits: &str, exponent: i64) -> Result<(i128, u8), Unreadable> {
+    let (whole, fraction) = digits.split_once(['.']).unwrap_or((digits, ""));
+    let whole_digits = (whole.trim_start_matches(['+', '-', '0']).len() as i64 + exponent).max(0);
+    let scale = (fraction.len() as i64 - exponent).min(i64::from(MAX_DIGITS) - whole_digits).max(0);
+    parse_shifted(digits.as_bytes(), scale + exponent, Some(Rounding::ToOdd)).map(|scaled| (scaled, scale as u8))
 }
 
 /// The nearest Double.

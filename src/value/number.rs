@@ -142,8 +142,16 @@ pub fn write_general(out: &mut String, value: f64, significant: usize) {
     if !value.is_finite() || value == 0.0 {
         return write_shortest(out, value);
     }
-    // Writing to a String cannot fail.
     let start = out.len();
+    if (1e-4..1e7).contains(&value.abs()) {
+        // The shortest text is the answer whenever it is short enough, and is far quicker to find.
+        write_shortest(out, value);
+        if out[start..].bytes().filter(u8::is_ascii_digit).count() <= significant {
+            return;
+        }
+        out.truncate(start);
+    }
+    // Writing to a String cannot fail.
     let _ = write!(out, "{value:.*e}", significant - 1);
     let mark = out.rfind('e').unwrap_or(start);
     let exponent: i32 = out[mark + 1..].parse().unwrap_or(0);

@@ -188,6 +188,6 @@ fn from_unix(seconds: i64) -> Result<Timestamp, Fault> {
     in_calendar(seconds.checked_mul(MICROS_PER_SECOND).and_then(Timestamp::from_micros))
 }
 
-fn to_unix(timestamp: Timestamp) -> i64 {
+pub(super) fn to_unix(timestamp: Timestamp) -> i64 {
     timestamp.micros().div_euclid(MICROS_PER_SECOND)
 }

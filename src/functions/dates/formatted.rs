@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use crate::functions::Builtin;
 use crate::functions::builtin::native;
-use crate::functions::kinds::{self, Built, Exact, Nullable, Out, Prepare, Prepared, Scratch, TargetDecimal, Text};
+use crate::functions::kinds::{self, Built, Exact, MaybeValid, Nullable, Out, Prepare, Prepared, Scratch, TargetDecimal, Text};
 use crate::value::calendar::{Date, Time, Timestamp};
 use crate::value::decimal::{self, power_of_ten};
 use crate::value::{Fault, TemporalFormat, number, quoted};
@@ -56,20 +56,22 @@ pub const BUILTINS: &[Builtin] = &[
     ]),
     Builtin::new(
         "DateToString",
-        native!(write(date: kinds::Date, format: Prepared<Writing<Date>> = "%yyyy-%mm-%dd", out: Out) -> Built),
+        native!(write(date: MaybeValid<kinds::Date>, format: Prepared<Writing<Date>> = "%yyyy-%mm-%dd", out: Out) -> Built),
     )
-    .doc("Writes a date by a format.")
+    .doc("Writes a date by a format. The invalid date that `lossy` lets through is written as asterisks.")
     .examples(&[(r#"DateToString("2024-03-01", "%eeee, %(d,v) %mmmm %yyyy")"#, "Friday, 1 March 2024")]),
     Builtin::new(
         "TimeToString",
-        native!(write(time: kinds::Time, format: Prepared<Writing<Time>> = "%hh:%nn:%ss", out: Out) -> Built),
+        native!(write(time: MaybeValid<kinds::Time>, format: Prepared<Writing<Time>> = "%hh:%nn:%ss", out: Out) -> Built),
     )
     .doc("Writes a time by a format.")
     .examples(&[(r#"TimeToString("00:45:09", "%HH:%nn %(aa,u)")"#, "12:45 AM")]),
     Builtin::new(
         "TimestampToString",
         native!(write(
-            timestamp: kinds::Timestamp, format: Prepared<Writing<Timestamp>> = "%yyyy-%mm-%dd %hh:%nn:%ss", out: Out
+            timestamp: MaybeValid<kinds::Timestamp>,
+            format: Prepared<Writing<Timestamp>> = "%yyyy-%mm-%dd %hh:%nn:%ss",
+            out: Out
         ) -> Built),
     )
     .doc("Writes a timestamp by a format. A fraction of a second is cut to the digits that the format has.")
@@ -299,13 +301,16 @@ fn unreadable<M: Moment>(text: &str, format: &Reading<M>) -> Fault {
 }
 
 #[inline]
-fn write<M: Moment>(moment: M, format: &Writing<M>, out: &mut String) {
-    format.0.write(out, moment.widen());
+fn write<M: Moment>(moment: Option<M>, format: &Writing<M>, out: &mut String) {
+    format.0.write(out, moment.map_or(Date::EPOCH.widen(), M::widen));
+    if moment.is_none() {
+        *out = "*".repeat(out.chars().count());
+    }
 }
 
 fn to_digits<M: Moment>(moment: M, format: &Digits<Writing<M>>, digits: &mut String) -> Result<i128, Fault> {
     digits.clear();
-    write(moment, &format.format, digits);
+    write(Some(moment), &format.format, digits);
     decimal::parse(digits, 0, None).map_err(|_| Fault::overflow(format!("{digits} has more than 38 digits")))
 }
 

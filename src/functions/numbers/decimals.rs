@@ -23,6 +23,7 @@ pub const BUILTINS: &[Builtin] = &[
     .examples(&[
         (r#"DecimalToDecimal(0.12345678905, "round_inf")"#, "0.1234567891"),
         ("DecimalToDecimal(-0.12345678909)", "-0.1234567890"),
+        (r#"DecimalToDecimal(1e-50, "ceil")"#, "0.0000000001"),
     ]),
     Builtin::new(
         "DFloatToDecimal",
@@ -76,6 +77,8 @@ pub const BUILTINS: &[Builtin] = &[
         ("Fix(-2.679, 2, 1)", "-2.67"),
         ("Fix(2.5)", "2.5000"),
         ("Fix(1250, -2)", "1300"),
+        ("Fix(0.12499999999996e0, 2)", "0.12"),
+        (r#"Fix("0.123456789012345", 14)"#, "0.12345678901235"),
     ]),
     Builtin::new("MantissaFromDecimal", native!(digits_after_point(number: Exact) -> Double))
         .doc("The digits after the point, as a whole number without a sign.")

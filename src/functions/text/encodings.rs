@@ -48,8 +48,8 @@ pub const BUILTINS: &[Builtin] = &[
         .doc("The text that the bytes spell. They must be UTF-8, which DataStage does not check.")
         .examples(&[(r#"RawToString(StringToRaw("Zoë"))"#, "Zoë")]),
     Builtin::new("RawLength", native!((|raw: &str| raw.len() as i64 / 2)(raw: Binary) -> Int))
-        .doc("The number of bytes.")
-        .examples(&[(r#"RawLength(StringToRaw("Zoë"))"#, "4")]),
+        .doc("The number of bytes. In all the raw functions, text stands for its UTF-8 bytes.")
+        .examples(&[(r#"RawLength(StringToRaw("Zoë"))"#, "4"), (r#"RawLength("abc")"#, "3")]),
     Builtin::new("RawNumAt", native!(byte_at(raw: Binary, position: Int) -> Int))
         .doc("The byte at `position`, counted from 0, or 0 outside the value.")
         .examples(&[(r#"RawNumAt(StringToRaw("Zoë"), 2)"#, "195"), (r#"RawNumAt(StringToRaw("Zoë"), 4)"#, "0")]),

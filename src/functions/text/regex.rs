@@ -44,14 +44,14 @@ struct Anywhere {
 impl Prepare for Whole {
     fn prepare(text: &str) -> Result<Self, Fault> {
         // Compiled alone first, or the brackets around it would make `a)(b` valid.
-        let alone = compile(text, &with_ascii_classes(text))?;
+        let alone = compile(text, &translated(text))?;
         compile(text, &format!("^(?:{alone})$")).map(Self)
     }
 }
 
 impl Prepare for Anywhere {
     fn prepare(text: &str) -> Result<Self, Fault> {
-        let regex = compile(text, &with_ascii_classes(text))?;
+        let regex = compile(text, &translated(text))?;
         Ok(Self { groups: RefCell::new(regex.capture_locations()), regex })
     }
 }
@@ -64,16 +64,26 @@ fn compile(written: &str, pattern: &str) -> Result<Regex, Fault> {
     })
 }
 
-/// In ECMAScript `\d` is 0 to 9, so a text that passes `\d+` can be converted. The crate's takes any script's digits.
-fn with_ascii_classes(pattern: &str) -> String {
-    let (mut translated, mut characters) = (String::new(), pattern.chars());
+/// Respells what ECMAScript reads in one way and the crate in another. Its `\d` takes any script's digits, `\<` is
+/// the start of a word, and in brackets `[`, `&&` and `~~` combine classes.
+fn translated(pattern: &str) -> String {
+    let (mut translated, mut characters, mut in_class) = (String::new(), pattern.chars(), false);
     while let Some(character) = characters.next() {
-        match (character == '\\').then(|| characters.next()).flatten() {
-            Some('d') => translated.push_str("[[:digit:]]"),
-            Some('D') => translated.push_str("[[:^digit:]]"),
-            Some('w') => translated.push_str("[[:word:]]"),
-            Some('W') => translated.push_str("[[:^word:]]"),
-            escaped => translated.extend([character].into_iter().chain(escaped)),
+        match (character, (character == '\\').then(|| characters.next()).flatten()) {
+            (_, Some('d')) => translated.push_str("[[:digit:]]"),
+            (_, Some('D')) => translated.push_str("[[:^digit:]]"),
+            (_, Some('w')) => translated.push_str("[[:word:]]"),
+            (_, Some('W')) => translated.push_str("[[:^word:]]"),
+            (_, Some(angle @ ('<' | '>'))) => translated.push(angle),
+            ('[', _) if in_class && characters.as_str().starts_with(':') => {
+                translated.push('[');
+                translated.extend(characters.by_ref().take_while(|&next| next != ']').chain([']']));
+            }
+            ('[' | '&' | '~', _) if in_class => translated.extend(['\\', character]),
+            (_, escaped) => {
+                in_class = character == '[' || in_class && character != ']';
+                translated.extend([character].into_iter().chain(escaped));
+            }
         }
     }
     translated
@@ -134,9 +144,16 @@ mod tests {
     }
 
     #[test]
-    fn digit_classes_are_ascii_inside_brackets_too() {
-        let pattern = Whole::prepare(r"[\d.]+\\d").unwrap();
-        assert!(matches_whole(r"1.5\d", &pattern));
-        assert!(!matches_whole(r"١.5\d", &pattern));
+    fn patterns_are_read_as_ecmascript_reads_them() {
+        for (pattern, text, expected) in [
+            (r"[\d.]+\\d", r"1.5\d", true),
+            (r"[\d.]+\\d", r"١.5\d", false),
+            (r"\<a\>", "<a>", true),
+            ("[a[]+]", "a[]", true),
+            ("[a&&b~~]+", "a&b~", true),
+            ("[[:alpha:][]+&&", "a[&&", true),
+        ] {
+            assert_eq!(matches_whole(text, &Whole::prepare(pattern).unwrap()), expected, "{pattern}");
+        }
     }
 }

@@ -91,6 +91,15 @@ proptest! {
     }
 
     #[test]
+    fn a_number_without_a_scale_keeps_its_decimals(value in scaled(15), scale in 0..=38_u8) {
+        let mut text = String::new();
+        crate::value::number::write_decimal(&mut text, value, scale);
+        prop_assert_eq!(decimal::parse_unscaled(&text), Ok((value, scale)));
+        let (scaled, own) = decimal::from_shortest_unscaled(text.parse::<f64>().unwrap()).unwrap();
+        prop_assert_eq!(BigInt::from(scaled) * ten_to(scale), BigInt::from(value) * ten_to(own));
+    }
+
+    #[test]
     fn the_nearest_double_is_found(value in scaled(38), scale in 0..=38_u8) {
         prop_assert_eq!(Ok(decimal::to_double(value, scale)), format!("{value}e-{scale}").parse());
     }

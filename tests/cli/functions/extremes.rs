@@ -1,4 +1,4 @@
-//! Every built-in, on the ends of every type and on NULL. Each row is either written or rejected.
+//! Every built-in, on the ends of every type and on NULL. Each row is either written or rejected, and NULL gives NULL.
 
 use std::path::Path;
 
@@ -8,8 +8,13 @@ use xfm::{Error, Job, Run, Type};
 use super::sample::Sample;
 
 const NULL: &str = "<null>";
+const LINKS: [&str; 3] = ["kept", "leaked", "failed"];
 /// Past this many combinations of arguments, an even spread of them is tried.
-const MOST_ROWS: usize = 600;
+const MOST_ROWS: usize = 400;
+
+/// The functions that may make something of a NULL argument.
+const SEE_NULL: &[&str] =
+    &["IsNull", "IsNotNull", "NullToEmpty", "NullToZero", "NullToValue", "MakeNull", "IsValidDecimal", "Matches"];
 
 const TEXTS: &[&str] = &[
     "",
@@ -88,22 +93,21 @@ fn columns_where(wanted: impl Fn(&str) -> bool) -> Vec<Column> {
 }
 
 /// For each argument, the columns that could be passed.
-fn choices(builtin: &'static Builtin) -> Vec<Vec<Column>> {
+fn choices(builtin: &Builtin, sample: Option<&Sample>) -> Vec<Vec<Column>> {
     let mut choices: Vec<_> = match &builtin.body {
         Body::Native(native) => {
             let columns = |param: &functions::Param| match param.kind.takes {
                 Takes::Type(ty) => {
                     columns_where(|name| name.trim_end_matches("(6)") == ty.to_string().trim_end_matches("(6)"))
                 }
-                Takes::Exact | Takes::Nothing => columns_where(|name| name.starts_with("Decimal") || name == "BigInt"),
+                Takes::Exact | Takes::Nothing => columns_where(|name| name.starts_with("Decimal") || ["Double", "VarChar"].contains(&name)),
             };
             native.arguments().map(columns).collect()
         }
         _ => builtin.argument_labels().iter().map(|_| columns_where(|_| true)).collect(),
     };
     // A call with a bad format or option ends early, so the example's own argument comes up as often as all the others.
-    let arguments = Sample::of(builtin).map(|sample| sample.arguments).unwrap_or_default();
-    for (columns, argument) in choices.iter_mut().zip(arguments) {
+    for (columns, argument) in choices.iter_mut().zip(sample.iter().flat_map(|sample| &sample.arguments)) {
         let value =
             xfm::eval(argument.source, &Run::new()).map_or(argument.source.to_owned(), |(value, _)| value.to_string());
         for column in columns.iter_mut().filter(|column| column.ty == Type::TEXT.to_string()) {
@@ -140,17 +144,24 @@ fn try_call(name: &str, columns: &[Column], folder: &Path) -> bool {
     }
     writer.flush().unwrap();
 
+    let call = format!("{name}({})", names.join(", "));
+    let any_null: String = names.iter().map(|name| format!("IsNull({name}) Or ")).collect();
     ["false", "true"].into_iter().all(|lossy| {
         let script = format!(
             r#"source rows from "in.csv" with (header = false, delimiter = ",", null = "{NULL}") {{ {declared} One Bit; }}
-            transformer Call from rows with (lossy = {lossy}) {{ output kept {{ Result = {name}({}); }} reject failed; }}"#,
-            names.join(", ")
+            transformer Call from rows with (lossy = {lossy}) {{
+                output kept {{ Result = {call}; }}
+                output leaked where ({any_null} 0) And IsNotNull({call}) {{ One; }}
+                reject failed;
+            }}"#
         );
         let Ok(job) = Job::compile_as(&script, folder.join("job.xfm")) else { return false };
-        match job.run(Run::new().threads(1).out_dir(folder)) {
+        match job.run(LINKS.into_iter().fold(Run::new().threads(1), |run, link| run.output(link, "/dev/null"))) {
             Ok(summary) => {
-                let written: u64 = summary.stages[1].links.iter().map(|link| link.rows).sum();
-                assert_eq!(written, rows.len() as u64, "{script}");
+                let [kept, leaked, failed] = LINKS.map(|link| summary.rows(link).unwrap());
+                assert_eq!(kept + failed, rows.len() as u64, "{script}");
+                // Under `lossy` a default stands in for a call that has an invalid argument before its NULL.
+                assert!(leaked == 0 || lossy == "true" || SEE_NULL.contains(&name), "{script}");
             }
             Err(Error::Run(_)) if name == "ForceError" => {}
             Err(error) => panic!("{script}\n{error}"),
@@ -161,10 +172,10 @@ fn try_call(name: &str, columns: &[Column], folder: &Path) -> bool {
 
 #[test]
 fn no_argument_makes_a_function_panic_or_lose_a_row() {
-    let folder = tempfile::tempdir().unwrap();
+    let (folder, samples) = (tempfile::tempdir().unwrap(), Sample::all());
     for builtin in functions::all().filter(|builtin| super::runs_on_one_row(builtin)) {
         println!("{}", builtin.name);
-        let compiled = combinations(&choices(builtin))
+        let compiled = combinations(&choices(builtin, samples.iter().find(|sample| sample.name == builtin.name)))
             .iter()
             .filter(|columns| try_call(builtin.name, columns, folder.path()))
             .count();

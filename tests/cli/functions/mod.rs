@@ -1,6 +1,7 @@
 //! The function library as a whole.
 
 mod extremes;
+mod jobs;
 mod sample;
 
 use xfm::functions::{self, Body, Builtin};
@@ -88,15 +89,15 @@ fn the_command_describes_lists_and_suggests() {
 }
 
 #[test]
-fn few_functions_allocate_for_each_row() {
-    const ROWS: usize = 200;
+fn few_builtins_allocate_for_each_row() {
+    const ROWS: usize = 100;
     let folder = tempfile::tempdir().unwrap();
     let allocations = |sample: &Sample, rows| {
         let (job, run) = (sample.job(true), sample::run_over(rows, folder.path()).unwrap());
         allocation_counter::measure(|| drop(job.run(run).unwrap())).count_total
     };
     let allocates = |sample: &Sample| allocations(sample, 2 * ROWS) >= allocations(sample, ROWS) + ROWS as u64;
-    let allocating: Vec<&str> =
-        functions::all().filter_map(Sample::of).filter(allocates).map(|sample| sample.name).collect();
+    let builtins = Sample::all().into_iter().filter(|sample| sample.module.is_none());
+    let allocating: Vec<String> = builtins.filter(allocates).map(|sample| sample.name).collect();
     assert_eq!(allocating, ["JsonValue", "XmlValue"]);
 }

@@ -1,10 +1,11 @@
-//! A call of each built-in that is known to work, taken from its examples, and a job that makes it on every row.
+//! A call of each function that is known to work, taken from its examples, and a job that makes it on every row.
 //! The benchmark shares this with the tests.
 
 use std::path::Path;
 use std::{fs, io};
 
-use xfm::functions::{Body, Builtin, Takes};
+use xfm::functions::{self, Body, Takes};
+use xfm::reference::{self, Entry};
 use xfm::{Job, Run, Type};
 use xfm_grammar::ast::{Expr, ExprKind};
 
@@ -12,7 +13,9 @@ use xfm_grammar::ast::{Expr, ExprKind};
 pub const CALLS_PER_ROW: usize = 8;
 
 pub struct Sample {
-    pub name: &'static str,
+    pub name: String,
+    /// The module of the standard library that has it.
+    pub module: Option<&'static str>,
     pub arguments: Vec<Argument>,
 }
 
@@ -23,20 +26,25 @@ pub struct Argument {
 }
 
 impl Sample {
-    /// `None` for a function with no example that succeeds.
-    pub fn of(builtin: &'static Builtin) -> Option<Self> {
-        let mut working = builtin.examples.iter().filter(|(_, result)| *result != "fails");
-        let sources = working.find_map(|&(example, _)| {
-            arguments_in(&xfm_grammar::parse_expression(example).expression, example, builtin.name)
-        })?;
+    /// One for each function that has an example that succeeds.
+    pub fn all() -> Vec<Self> {
+        reference::sections().iter().flat_map(|section| &section.entries).filter_map(Self::of).collect()
+    }
+
+    fn of(entry: &Entry) -> Option<Self> {
+        let name = entry.names[0].clone();
+        let mut working = entry.examples.iter().filter(|(_, result)| *result != "fails");
+        let sources = working
+            .find_map(|&(example, _)| arguments_in(&xfm_grammar::parse_expression(example).expression, example, &name))?;
+        let body = functions::find(&name).map(|builtin| &builtin.body);
         let argument = |(index, source): (usize, &'static str)| {
-            let param = if let Body::Native(native) = &builtin.body { native.arguments().nth(index) } else { None };
+            let param = if let Some(Body::Native(native)) = body { native.arguments().nth(index) } else { None };
             let value =
                 xfm::eval(source, &Run::new()).ok().filter(|_| param.is_none_or(|param| param.kind.vet.is_none()));
             let declared = param.and_then(|param| if let Takes::Type(ty) = param.kind.takes { Some(ty) } else { None });
             Argument { source, column_type: value.map(|(value, _)| declared.unwrap_or(value.ty())) }
         };
-        Some(Self { name: builtin.name, arguments: sources.into_iter().enumerate().map(argument).collect() })
+        Some(Self { name, module: entry.module, arguments: sources.into_iter().enumerate().map(argument).collect() })
     }
 
     /// A job that reads what [`run_over`] gives it, and keeps no row. Without `calls` it does all but call the function.
@@ -58,8 +66,9 @@ impl Sample {
             columns += &format!("n{copy} = N; ");
             tests.extend([format!("IsNull(n{copy})"), format!("IsNull({call})")]);
         }
+        let uses = self.module.map(|module| format!("use \"{module}\";")).unwrap_or_default();
         let script = format!(
-            r#"source numbers {{ N BigInt; }}
+            r#"{uses} source numbers {{ N BigInt; }}
             transformer Make from numbers {{ output filled {{ N; {columns} }} }}
             transformer Call from filled {{ output kept where {} < 0 {{ N; }} }}"#,
             tests.join(" + ")

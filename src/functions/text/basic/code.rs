@@ -1,5 +1,7 @@
 //! The codes of `Iconv` and `Oconv`, and the ones that need no file of their own.
 
+use std::ops::RangeInclusive;
+
 use super::Scanner;
 use super::date::DateCode;
 use super::format::Format;
@@ -41,6 +43,8 @@ enum Code {
     Time(TimeCode),
     Number(Format),
     Fields { skipped: usize, delimiter: String, count: usize },
+    /// Passes only text of these lengths.
+    Length(RangeInclusive<usize>),
     Plain(Plain),
     Unknown,
 }
@@ -156,6 +160,10 @@ impl Code {
             let (skipped, delimiter) = (scanner.number().unwrap_or(0), scanner.character_if(|_| true)?.to_string());
             let count = scanner.number()?;
             scanner.finish(Self::Fields { skipped, delimiter, count })
+        } else if scanner.take("L") {
+            let first = scanner.number()?;
+            let lengths = if scanner.take(",") { first..=scanner.number()? } else { 0..=first };
+            scanner.finish(Self::Length(lengths))
         } else if scanner.take("M") {
             Format::parse_code(scanner).map(Self::Number)
         } else {
@@ -183,7 +191,11 @@ impl Code {
             (Self::Time(_), Direction::ToInternal) => TimeCode::read(text, out),
             (Self::Number(format), Direction::ToDisplay) if !is_amount(text) => None,
             (Self::Number(format), Direction::ToDisplay) => Some(format.write(text, Measure::Characters, work, out)?),
-            (Self::Number(format), Direction::ToInternal) => format.edit.read(text, work, out),
+            (Self::Number(format), Direction::ToInternal) => format.read(text, work, out),
+            (Self::Length(lengths), _) => {
+                out.push_str(if lengths.contains(&characters::length(text)) { text } else { "" });
+                Some(())
+            }
             (Self::Fields { skipped, delimiter, count }, _) => {
                 let [number, count] = [skipped.saturating_add(1), *count].map(|n| i64::try_from(n).unwrap_or(i64::MAX));
                 out.push_str(if count > 0 { cut::field(text, delimiter, number, count, None) } else { "" });

@@ -22,7 +22,7 @@ pub struct Edit {
 #[derive(Clone, Copy, PartialEq)]
 enum Flag {
     Thousands,
-    Dollar,
+    Currency(char),
     /// No leading zeros, and nothing at all for zero.
     NoZeros,
     Truncate,
@@ -33,7 +33,7 @@ enum Flag {
 type Signs = [[&'static str; 2]; 2];
 
 const FLAGS: &[(&str, Flag)] =
-    &[(",", Flag::Thousands), ("$", Flag::Dollar), ("Z", Flag::NoZeros), ("T", Flag::Truncate), ("P", Flag::KeepPoint)];
+    &[(",", Flag::Thousands), ("$", Flag::Currency('$')), ("F", Flag::Currency('F')), ("Z", Flag::NoZeros), ("T", Flag::Truncate), ("P", Flag::KeepPoint)];
 const LEADING_MINUS: Signs = [["-", ""], ["", ""]];
 const TRAILING_MINUS: Signs = [["", "-"], ["", " "]];
 const BRACKETS: Signs = [["<", ">"], [" ", " "]];
@@ -76,6 +76,10 @@ impl Edit {
         }
     }
 
+    pub fn currency(&self) -> Option<char> {
+        self.flags.iter().find_map(|flag| if let Flag::Currency(sign) = flag { Some(*sign) } else { None })
+    }
+
     fn has(&self, flag: Flag) -> bool {
         self.flags.contains(&flag)
     }
@@ -106,7 +110,7 @@ impl Edit {
         }
         let [before, after] = self.signs.unwrap_or(LEADING_MINUS)[usize::from(value >= 0)];
         out.push_str(before);
-        out.extend(self.has(Flag::Dollar).then_some('$'));
+        out.extend(self.currency());
         let (start, unit) = (out.len(), power_of_ten(decimals) as u128);
         number::write_digits(out, value.unsigned_abs() / unit, 1);
         if self.has(Flag::Thousands) {
@@ -125,14 +129,20 @@ impl Edit {
         write!(out, "{:.*E}", usize::from(self.decimals.unwrap_or(PRECISION)), number::parse_double(text)?).ok()
     }
 
-    /// Writes the whole number that a displayed amount stands for.
-    pub fn read(&self, text: &str, digits: &mut String, out: &mut String) -> Option<()> {
-        let text = text.trim_ascii();
+    /// Writes the whole number that a displayed amount stands for. `fill` may stand in front of its digits.
+    pub fn read(&self, text: &str, fill: char, digits: &mut String, out: &mut String) -> Option<()> {
+        let is_filler = |character| character == fill && !"-.".contains(fill) && !fill.is_ascii_digit();
+        let text = text.trim_ascii().trim_start_matches(is_filler);
         let own = self.signs.map(|[negative, _]| negative.map(str::trim_ascii)).filter(|marks| *marks != ["", ""]);
         let mut marks = own.into_iter().chain([LEADING_MINUS, TRAILING_MINUS, BRACKETS, CREDIT].map(|signs| signs[0]));
-        let negated = marks.find_map(|[before, after]| text.strip_prefix(before)?.strip_suffix(after));
+        let negated = marks.find_map(|[before, after]| {
+            let (amount, end) = text.split_at_checked(text.len().checked_sub(after.len())?)?;
+            amount.strip_prefix(before).filter(|_| end.eq_ignore_ascii_case(after))
+        });
+        let is_ornament = |character| character == '$' || Some(character) == self.currency() || is_filler(character);
+        let amount = negated.unwrap_or(text).trim_start_matches(is_ornament);
         digits.clear();
-        digits.extend(negated.unwrap_or(text).chars().filter(|character| !matches!(character, ',' | '$')));
+        digits.extend(amount.chars().filter(|character| !matches!(character, ',' | '$')));
         let value = self.scaled(digits, self.shift)?;
         number::write_int(out, if negated.is_some() { -value } else { value });
         Some(())

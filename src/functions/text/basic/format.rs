@@ -14,7 +14,7 @@ pub struct Format {
     fill: char,
     justification: Justification,
     has_exponent: bool,
-    pub edit: Edit,
+    edit: Edit,
     mask: Vec<Slot>,
 }
 
@@ -24,7 +24,7 @@ enum Justification {
     Right,
     /// Left, and broken at spaces.
     Words,
-    /// Right, and never broken.
+    /// Right, with the fill after the currency sign, and never broken.
     Amount,
 }
 
@@ -61,7 +61,10 @@ fn parse_fill(scanner: &mut Scanner<'_>) -> Option<char> {
 }
 
 /// `None` for a mask with no place in it, which would lose the text.
-fn parse_mask(mut scanner: Scanner<'_>, fill: char) -> Option<Vec<Slot>> {
+fn parse_mask(Scanner(mask): Scanner<'_>, fill: char) -> Option<Vec<Slot>> {
+    let is_enclosed = |inside: &&str| inside.chars().find(|&character| "()".contains(character)) != Some(')');
+    let inside = mask.strip_prefix('(').and_then(|mask| mask.strip_suffix(')')).filter(is_enclosed);
+    let mut scanner = Scanner(inside.unwrap_or(mask));
     let slot = || match scanner.choose(&[("#", fill), ("%", '0'), ("*", '*')]) {
         Some(fill) => Some(Slot::Places { count: scanner.number().unwrap_or(1), fill }),
         None => {
@@ -108,8 +111,7 @@ impl Format {
         let edit = Edit::of_code(&mut scanner, if is_masked { MASK_SIGNS } else { DECIMAL_SIGNS });
         let format = Self { width: None, fill: ' ', justification, has_exponent: false, edit, mask: Vec::new() };
         if is_masked {
-            let mask = scanner.0.strip_prefix('(').and_then(|mask| mask.strip_suffix(')')).unwrap_or(scanner.0);
-            return Some(Self { mask: parse_mask(Scanner(mask), ' ')?, ..format });
+            return Some(Self { mask: parse_mask(scanner, ' ')?, ..format });
         }
         let width = scanner.number();
         let fill = width.and_then(|_| scanner.character_if(|_| true)).unwrap_or(' ');
@@ -132,9 +134,20 @@ impl Format {
             text = work;
         }
         match self.width {
+            Some(width) if self.justification == Justification::Amount => {
+                let signs = self.edit.currency().and_then(|sign| text.find(sign)).map_or(0, |place| place + 1);
+                out.push_str(&text[..signs]);
+                pad(out, self.fill, width.saturating_sub(text.len()))?;
+                append(out, &text[signs..])
+            }
             Some(width) => self.write_justified(text, width, measure, out),
             None => append(out, text),
         }
+    }
+
+    /// Writes the whole number that a displayed amount stands for.
+    pub fn read(&self, text: &str, work: &mut String, out: &mut String) -> Option<()> {
+        self.edit.read(text, self.fill, work, out)
     }
 
     fn write_masked(&self, mut text: &str, measure: Measure, out: &mut String) -> Result<(), Fault> {
@@ -162,9 +175,8 @@ impl Format {
     }
 
     fn write_justified(&self, text: &str, width: usize, measure: Measure, out: &mut String) -> Result<(), Fault> {
-        let widest = if self.justification == Justification::Amount { usize::MAX } else { width };
-        let is_right = matches!(self.justification, Justification::Right | Justification::Amount);
-        for piece in measure.pieces(text, widest, self.justification == Justification::Words) {
+        let is_right = self.justification == Justification::Right;
+        for piece in measure.pieces(text, width, self.justification == Justification::Words) {
             let spare = width.saturating_sub(measure.of(piece));
             out.push_str(if out.is_empty() { "" } else { TEXT_MARK });
             pad(out, self.fill, if is_right { spare } else { 0 })?;

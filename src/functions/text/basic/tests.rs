@@ -34,6 +34,9 @@ fn codes_convert_both_ways() {
         ("-1250", "MD2-", "12.50-"),
         ("-1250", "MD2D", "12.50DB"),
         ("1250", "MR2(#8)", "   12.50"),
+        ("1250", "MD2$8*", "$**12.50"),
+        ("-1250", "MD2,9#", "###-12.50"),
+        ("-1250", "MD2F", "-F12.50"),
         ("8", "MO", "10"),
         ("FF", "MCXD", "255"),
         ("€", "MU0C", "20AC"),
@@ -53,7 +56,9 @@ fn codes_that_lose_something_convert_for_display() {
         ("12345", "MD13", "12.3"),
         ("12355", "MD13", "12.4"),
         ("12399", "MD13T", "12.3"),
-        ("1250", "MD2$8*", "**$12.50"),
+        ("abc", "L3", "abc"),
+        ("abc", "L2", ""),
+        ("a", "L2,4", ""),
         ("0", "MD2Z", ""),
         ("a.b.c.d", "G1.2", "b.c"),
         ("tel. 020-7946", "MCN\u{FD}L", "7"),
@@ -67,6 +72,11 @@ fn dates_are_read_in_their_usual_spellings() {
     for text in ["2024-01-31", "240131", "20240131", "24031", "2024031", "1/31/24", "31jan2024", "January 31, 2024"] {
         assert_eq!(apply(text, "D", Direction::ToInternal), ("20485".to_owned(), Status::Converted), "{text}");
     }
+}
+
+#[test]
+fn a_credit_mark_is_read_in_either_case() {
+    assert_eq!(apply("12.50cr", "MD2C", Direction::ToInternal).0, "-1250");
 }
 
 #[test]
@@ -97,6 +107,8 @@ fn formats_lay_out_text_and_numbers() {
         ("123", "R#2-#2", " 1-23"),
         ("123", "8*R#2-#2", "****1-23"),
         ("", "3R", "   "),
+        ("12345", "L((##) ###)", "(12) 345"),
+        ("1234", "L(##)(##)", "(12)(34)"),
     ] {
         let mut out = String::new();
         format_characters(text, &Format::prepare(format).unwrap(), &mut String::new(), &mut out).unwrap();
