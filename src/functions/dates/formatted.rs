@@ -4,7 +4,9 @@ use std::marker::PhantomData;
 
 use crate::functions::Builtin;
 use crate::functions::builtin::native;
-use crate::functions::kinds::{self, Built, Exact, MaybeValid, Nullable, Out, Prepare, Prepared, Scratch, TargetDecimal, Text};
+use crate::functions::kinds::{
+    self, Built, Exact, MaybeValid, Nullable, Out, Prepare, Prepared, Scratch, TargetDecimal, Text,
+};
 use crate::value::calendar::{Date, Time, Timestamp};
 use crate::value::decimal::{self, power_of_ten};
 use crate::value::{Fault, TemporalFormat, number, quoted};

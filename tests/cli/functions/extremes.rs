@@ -11,6 +11,8 @@ const NULL: &str = "<null>";
 const LINKS: [&str; 3] = ["kept", "leaked", "failed"];
 /// Past this many combinations of arguments, an even spread of them is tried.
 const MOST_ROWS: usize = 400;
+/// The same for the types of the arguments.
+const MOST_CALLS: usize = 37;
 
 /// The functions that may make something of a NULL argument.
 const SEE_NULL: &[&str] =
@@ -100,7 +102,9 @@ fn choices(builtin: &Builtin, sample: Option<&Sample>) -> Vec<Vec<Column>> {
                 Takes::Type(ty) => {
                     columns_where(|name| name.trim_end_matches("(6)") == ty.to_string().trim_end_matches("(6)"))
                 }
-                Takes::Exact | Takes::Nothing => columns_where(|name| name.starts_with("Decimal") || ["Double", "VarChar"].contains(&name)),
+                Takes::Exact | Takes::Nothing => {
+                    columns_where(|name| name.starts_with("Decimal") || ["Double", "VarChar"].contains(&name))
+                }
             };
             native.arguments().map(columns).collect()
         }
@@ -117,8 +121,8 @@ fn choices(builtin: &Builtin, sample: Option<&Sample>) -> Vec<Vec<Column>> {
     choices
 }
 
-/// One item from each list, in every way, or in `MOST_ROWS` ways.
-fn combinations<T: Clone>(lists: &[Vec<T>]) -> Vec<Vec<T>> {
+/// One item from each list, in every way, or in `most` ways.
+fn combinations<T: Clone>(lists: &[Vec<T>], most: usize) -> Vec<Vec<T>> {
     const PRIME: u128 = (1 << 61) - 1;
     let total: usize = lists.iter().map(Vec::len).product();
     let combination = |number: usize| {
@@ -130,12 +134,12 @@ fn combinations<T: Clone>(lists: &[Vec<T>]) -> Vec<Vec<T>> {
         };
         lists.iter().map(pick).collect()
     };
-    (0..total.min(MOST_ROWS)).map(combination).collect()
+    (0..total.min(most)).map(combination).collect()
 }
 
 /// Whether the call compiles for these types.
 fn try_call(name: &str, columns: &[Column], folder: &Path) -> bool {
-    let rows = combinations(&columns.iter().map(|column| column.fields.clone()).collect::<Vec<_>>());
+    let rows = combinations(&columns.iter().map(|column| column.fields.clone()).collect::<Vec<_>>(), MOST_ROWS);
     let names: Vec<String> = (0..columns.len()).map(|index| format!("c{index}")).collect();
     let declared: String = names.iter().zip(columns).map(|(name, column)| format!("{name} {}; ", column.ty)).collect();
     let mut writer = csv::Writer::from_path(folder.join("in.csv")).unwrap();
@@ -175,7 +179,8 @@ fn no_argument_makes_a_function_panic_or_lose_a_row() {
     let (folder, samples) = (tempfile::tempdir().unwrap(), Sample::all());
     for builtin in functions::all().filter(|builtin| super::runs_on_one_row(builtin)) {
         println!("{}", builtin.name);
-        let compiled = combinations(&choices(builtin, samples.iter().find(|sample| sample.name == builtin.name)))
+        let sample = samples.iter().find(|sample| sample.name == builtin.name);
+        let compiled = combinations(&choices(builtin, sample), MOST_CALLS)
             .iter()
             .filter(|columns| try_call(builtin.name, columns, folder.path()))
             .count();

@@ -44,7 +44,7 @@ fn lossy_gives_defaults_and_counts_them() {
         (r#"Result = DateToString(StringToDate("2024-01-0" : Text), "%dd.%mm");"#, "01.01\n*****\n*****\n"),
     ] {
         let ran = run("with (lossy = true)", field, "1\nx\ny\n");
-        assert_eq!(ran.ends(0, &["2 values replaced by a default"]).stdout, results, "{field}");
+        assert_eq!(ran.ends(0, &["2 Result: replaced by a default, first on line 3"]).stdout, results, "{field}");
         run("", field, "1\nx\ny\n").ends(1, &["x\""]);
     }
 }

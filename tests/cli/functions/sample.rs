@@ -34,8 +34,9 @@ impl Sample {
     fn of(entry: &Entry) -> Option<Self> {
         let name = entry.names[0].clone();
         let mut working = entry.examples.iter().filter(|(_, result)| *result != "fails");
-        let sources = working
-            .find_map(|&(example, _)| arguments_in(&xfm_grammar::parse_expression(example).expression, example, &name))?;
+        let sources = working.find_map(|&(example, _)| {
+            arguments_in(&xfm_grammar::parse_expression(example).expression, example, &name)
+        })?;
         let body = functions::find(&name).map(|builtin| &builtin.body);
         let argument = |(index, source): (usize, &'static str)| {
             let param = if let Some(Body::Native(native)) = body { native.arguments().nth(index) } else { None };

@@ -42,7 +42,11 @@ enum Code {
     Date(DateCode),
     Time(TimeCode),
     Number(Format),
-    Fields { skipped: usize, delimiter: String, count: usize },
+    Fields {
+        skipped: usize,
+        delimiter: String,
+        count: usize,
+    },
     /// Passes only text of these lengths.
     Length(RangeInclusive<usize>),
     Plain(Plain),

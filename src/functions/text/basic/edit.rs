@@ -32,8 +32,14 @@ enum Flag {
 
 type Signs = [[&'static str; 2]; 2];
 
-const FLAGS: &[(&str, Flag)] =
-    &[(",", Flag::Thousands), ("$", Flag::Currency('$')), ("F", Flag::Currency('F')), ("Z", Flag::NoZeros), ("T", Flag::Truncate), ("P", Flag::KeepPoint)];
+const FLAGS: &[(&str, Flag)] = &[
+    (",", Flag::Thousands),
+    ("$", Flag::Currency('$')),
+    ("F", Flag::Currency('F')),
+    ("Z", Flag::NoZeros),
+    ("T", Flag::Truncate),
+    ("P", Flag::KeepPoint),
+];
 const LEADING_MINUS: Signs = [["-", ""], ["", ""]];
 const TRAILING_MINUS: Signs = [["", "-"], ["", " "]];
 const BRACKETS: Signs = [["<", ">"], [" ", " "]];
