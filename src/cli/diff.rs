@@ -45,8 +45,8 @@ pub struct Arguments {
     /// The character between fields, if it cannot be told from the first line
     #[arg(long, value_name = "CHARACTER")]
     delimiter: Option<String>,
-    /// The character set of both files, such as windows-1252
-    #[arg(long, value_name = "NAME")]
+    /// The character set of both files, or of each, as in windows-1252,utf-8
+    #[arg(long, value_name = "NAME[,NAME]")]
     encoding: Option<String>,
     /// Show at most this many differences
     #[arg(long, value_name = "N", default_value_t = 20)]
@@ -67,8 +67,13 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if let Some(lines) = arguments.skip {
         options.set("skip", Value::from(i64::from(lines)));
     }
-    for (name, text) in [("delimiter", &arguments.delimiter), ("encoding", &arguments.encoding)] {
-        text.iter().for_each(|text| options.set(name, text.as_str().into()));
+    if let Some(delimiter) = &arguments.delimiter {
+        options.set("delimiter", delimiter.as_str().into());
+    }
+    let mut options = [options.clone(), options];
+    if let Some(names) = arguments.encoding.as_deref() {
+        let (first, second) = names.split_once(',').unwrap_or((names, names));
+        options.iter_mut().zip([first, second]).for_each(|(own, name)| own.set("encoding", name.trim().into()));
     }
     let names = |list: &[String]| list.iter().map(|name| name.trim().to_owned()).collect();
     let pairing = match arguments.key.as_slice() {

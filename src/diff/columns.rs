@@ -28,7 +28,7 @@ impl Columns {
         let find = |side: usize, name: &str| places[side].get(&fold(name)).copied();
         let lacking = |side: usize, name: &str| Failure {
             help: suggestion(name, "its columns are", sides[side].column_names()),
-            ..Failure::new(format!("{} has no column `{name}`", sides[side].path))
+            ..Failure::new(format!("{} has no column `{name}`", sides[side].name))
         };
         if let Some(name) = settings.ignore.iter().find(|name| find(0, name).or(find(1, name)).is_none()) {
             return Err(lacking(0, name));

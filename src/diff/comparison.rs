@@ -55,9 +55,9 @@ fn changed_cells([one, other]: [Row; 2]) -> impl Iterator<Item = usize> {
 }
 
 impl Comparison {
-    pub(super) fn new(paths: [&str; 2], columns: &Columns, limit: usize) -> Self {
+    pub(super) fn new(paths: [String; 2], columns: &Columns, limit: usize) -> Self {
         Self {
-            paths: paths.map(str::to_owned),
+            paths,
             columns: columns.names.iter().map(|name| (name.clone(), 0)).collect(),
             lone_columns: columns.lone.clone(),
             keys: columns.keys.clone(),

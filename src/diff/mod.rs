@@ -38,8 +38,8 @@ pub struct Settings {
     pub ignore: Vec<String>,
     /// Pair columns by their place, and not by name.
     pub by_position: bool,
-    /// A source's options, for both files.
-    pub options: Options,
+    /// A source's options, for each file.
+    pub options: [Options; 2],
     /// How many differences to keep. All are counted.
     pub limit: usize,
     /// The bytes of rows that may be held before they go to disk.
@@ -48,10 +48,9 @@ pub struct Settings {
 
 /// A path is anything that a source can read. It fails if a file cannot be read, or lacks a column that is named.
 pub fn compare(paths: [&str; 2], settings: &Settings) -> Result<Comparison, Failure> {
-    crate::formats::vet_source(&settings.options, &[])?;
-    let sides = [Side::open(paths[0], &settings.options)?, Side::open(paths[1], &settings.options)?];
+    let sides = Side::open_both(paths, &settings.options)?;
     let columns = Columns::pair(&sides, settings)?;
-    let mut comparison = Comparison::new(paths, &columns, settings.limit);
+    let mut comparison = Comparison::new(sides.each_ref().map(|side| side.name.clone()), &columns, settings.limit);
     std::thread::scope(|scope| {
         let ([first, second], [first_places, second_places]) = (sides, columns.places);
         let files = [first.read(first_places, scope), second.read(second_places, scope)];

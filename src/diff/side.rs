@@ -1,5 +1,6 @@
 //! One of the two files, read by the product's own readers on a thread of its own.
 
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -9,28 +10,45 @@ use std::thread::Scope;
 use super::canonical;
 use super::row::{CELL_END, Row};
 use crate::flow::{Failure, Flow, Link, Node, Outlet, Pipeline, Resources, Step, Stop, Tally, Ticket, Worker};
-use crate::formats::{self, Input, Location, SourceSpec};
+use crate::formats::{self, Input, Location, SourceSpec, header};
 use crate::options::Options;
 use crate::rows::{Block, Layout, Origin};
-use crate::value::{Column, spell};
+use crate::value::{Column, Value, spell};
 
 /// How many blocks a file may be read ahead.
 const BATCHES_WAITING: usize = 4;
 
 /// A file whose columns are known, and whose rows are still to be read.
-pub struct Side<'a> {
-    pub path: &'a str,
+pub struct Side {
+    /// As messages name it.
+    pub name: String,
     input: Box<dyn Input>,
     flow: Flow,
 }
 
-impl<'a> Side<'a> {
-    pub fn open(path: &'a str, options: &Options) -> Result<Self, Failure> {
+impl Side {
+    /// A job with no rows may write a file of no bytes. Such a file is given the other's columns.
+    pub fn open_both(paths: [&str; 2], options: &[Options; 2]) -> Result<[Self; 2], Failure> {
+        let is_empty = |side: usize| fs::metadata(paths[side]).is_ok_and(|file| file.is_file() && file.len() == 0);
+        let open = |side: usize| (!is_empty(side)).then(|| Self::open(paths[side], &options[side], None)).transpose();
+        let [first, second] = [open(0)?, open(1)?];
+        let columns = match first.as_ref().or(second.as_ref()) {
+            Some(side) => side.input.columns().iter().map(|column| (column.clone(), Options::default())).collect(),
+            None => vec![header::unnamed(0)],
+        };
+        let mut no_header = Options::default();
+        no_header.set("header", Value::from(0));
+        let or_empty = |side: Option<Self>, path| side.map_or_else(|| Self::open(path, &no_header, Some(&columns)), Ok);
+        Ok([or_empty(first, paths[0])?, or_empty(second, paths[1])?])
+    }
+
+    fn open(path: &str, options: &Options, declared: Option<&[(Column, Options)]>) -> Result<Self, Failure> {
+        formats::vet_source(options, &[])?;
         let flow = Flow::new(Resources { threads: 1, ..Resources::default() }, Arc::default());
         let location = Location { text: path, base: Path::new("") };
-        let input =
-            formats::open(&SourceSpec { link: path, location, options, declared: None, parameters: &[] }, &flow);
-        Ok(Self { path, input: input.map_err(|failure| placed(failure, &flow))?, flow })
+        let input = formats::open(&SourceSpec { link: "diff", location, options, declared, parameters: &[] }, &flow);
+        let name = if location.is_standard_stream() { "standard input".into() } else { location.to_string() };
+        Ok(Self { name, input: input.map_err(|failure| placed(failure, &flow))?, flow })
     }
 
     pub fn column_names(&self) -> impl Iterator<Item = &str> + Clone {
@@ -58,7 +76,9 @@ impl<'a> Side<'a> {
 /// Puts the file and line of a failure into its message.
 fn placed(failure: Failure, flow: &Flow) -> Failure {
     match failure.origin.and_then(|origin| Some((flow.file_name(origin.file)?, origin.line))) {
-        Some((file, line)) => Failure { message: format!("{file}, line {line}: {}", failure.message), ..failure },
+        Some((file, line)) => {
+            Failure { message: format!("{file}, line {line}: {}", failure.message), origin: None, ..failure }
+        }
         None => failure,
     }
 }

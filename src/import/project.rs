@@ -47,6 +47,11 @@ fn project_folder(flow: &Path) -> Option<&Path> {
     flow.parent().filter(|folder| folder.ends_with("data_intg_flow"))?.parent()
 }
 
+/// Other files in a folder are passed over if they are not exports, but one of these is reported.
+fn is_named_as_export(path: &Path) -> bool {
+    path.extension().is_some_and(|own| ["dsx", "isx", "pjb"].iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
+
 fn read_file(path: &Path, export: &mut Export) -> Result<(), ReadError> {
     read::read(File::open(path)?, &path.file_stem().unwrap_or_default().to_string_lossy(), export)
 }
@@ -71,7 +76,7 @@ impl Project {
                 };
                 let file = entry.as_ref().map_or_else(|error| error.path().unwrap_or(path), |entry| entry.path());
                 match outcome {
-                    Err(ReadError::NotAnExport) if file != path => continue,
+                    Err(ReadError::NotAnExport) if file != path && !is_named_as_export(file) => continue,
                     Err(error) => refuse(file, error.to_string()),
                     Ok(()) => {}
                 }

@@ -54,6 +54,21 @@ fn the_first_line_of_a_file_with_no_header_is_a_row() {
 }
 
 #[test]
+fn a_file_of_no_bytes_has_no_rows() {
+    diff("", "", &["--no-header"]).ends(0, &[]);
+    diff("", "Id,Pay\n", &["--key", "Id"]).ends(0, &[]);
+    assert!(diff("1,5\n", "", &["--no-header"]).ends(1, &[]).stdout.starts_with("Only in a.txt:1: \"1\", \"5\"\n"));
+}
+
+#[test]
+fn each_file_can_have_its_own_encoding() {
+    let folder = Workdir::new();
+    folder.write("a.txt", b"Name\nZo\xeb\n").write("b.csv", "Name\nZoë\n");
+    folder.xfm(&["diff", "a.txt", "b.csv"]).ends(2, &["a.txt", "encoding"]);
+    folder.xfm(&["diff", "a.txt", "b.csv", "--encoding", "windows-1252,utf-8"]).ends(0, &[]);
+}
+
+#[test]
 fn every_difference_is_counted_across_blocks() {
     let file =
         |step: usize| (0..100_000).fold(String::from("Id,Pay\n"), |text, id| text + &format!("{id},{}\n", id % step));

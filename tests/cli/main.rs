@@ -11,6 +11,6 @@ mod functions;
 mod import;
 mod model;
 mod repl;
-mod threads;
 mod stages;
+mod threads;
 mod workdir;

@@ -107,6 +107,9 @@ impl<R: BufRead> Lines<R> {
             self.buffer.clear();
             let Some(line) = self.next()? else { return Ok(None) };
             if let Some(name) = line.strip_prefix(b"BEGIN ") {
+                if name.contains(&b'\r') {
+                    return Err(ReadError::malformed("its lines end in CR alone; save it with CR LF or LF"));
+                }
                 return Ok(Some(String::from_utf8_lossy(name).into_owned()));
             }
         }

@@ -102,6 +102,7 @@ fn names_neither_leave_the_folder_nor_collide() {
     let scripts: Vec<_> = reported_jobs(&folder).iter().map(|job| job["script"].clone()).collect();
     assert_eq!(scripts, ["______evil.xfm", "Job.xfm", "job_2.xfm", "_etc_x.xfm"]);
     assert!(folder.read("out/Job.xfm").contains("from \"___rows.csv\""));
+    import(folder.write("in/lost.dsx", ""), &["in"]).ends(1, &["lost.dsx: it is not a DataStage export"]);
 }
 
 #[test]
@@ -154,6 +155,7 @@ fn a_broken_export_is_named_and_does_not_stop_the_others() {
         (b"Id,Name\n".to_vec(), "it is not a DataStage export"),
         (Vec::new(), "it is not a DataStage export"),
         (fixture("Bonus.dsx")[..900].to_vec(), "it is cut short: the DSJOB that begins at line 5"),
+        (copy_job("Job").replace('\n', "\r").into_bytes(), "its lines end in CR alone"),
         (fixture("Bonus.xml")[..900].to_vec(), "its XML is broken"),
         (format!("<DSExport><Job>{}", "<a>".repeat(100_000)).into_bytes(), "nested too deeply"),
         (
