@@ -4,9 +4,11 @@ mod check;
 mod completions;
 mod diff;
 mod eval;
+mod explain;
 mod fmt;
 mod functions;
 mod import;
+mod init;
 mod repl;
 mod run;
 mod terminal;
@@ -51,6 +53,10 @@ enum Command {
     Test(test::Arguments),
     /// Show what a transformer does with each row
     Trace(trace::Arguments),
+    /// Show each link's columns and where they come from
+    Explain(explain::Arguments),
+    /// Print a starter job for a data file
+    Init(init::Arguments),
     /// Turn DataStage exports into scripts
     Import(import::Arguments),
     /// Compare two files of rows by value
@@ -74,6 +80,8 @@ pub fn command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Functions(arguments) => functions::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
         Command::Trace(arguments) => trace::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
+        Command::Init(arguments) => init::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments),

@@ -34,6 +34,9 @@ pub struct Arguments {
     /// Also write the summary to this file, as JSON
     #[arg(long, value_name = "FILE.json")]
     summary: Option<String>,
+    /// Also write a page about the run: the job with its row counts, rejected rows, lineage and the script
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<String>,
     /// Print no summary, warnings or progress
     #[arg(short, long)]
     quiet: bool,
@@ -67,7 +70,7 @@ pub struct Data {
     memory: Option<ByteSize>,
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=')
         .map(|(name, value)| (name.trim().to_owned(), value.to_owned()))
         .ok_or("it needs a name, then `=`, then a value")
@@ -106,7 +109,10 @@ pub fn run(arguments: &Arguments) -> Outcome {
         run = run.on_progress(move |progress| advance(&bar, progress));
     }
     exit_on_interrupt(bar.clone());
-    let result = job.run(run);
+    let result = match &arguments.report {
+        Some(page) => job.run_with_report(run, page),
+        None => job.run(run),
+    };
     bar.iter().for_each(ProgressBar::finish_and_clear);
 
     let summary = result?;

@@ -303,7 +303,7 @@ fn check_readable(format: &TemporalFormat, column: &Column) -> Result<(), Failur
 
 /// Rewrites a number with a plain sign and point and no grouping. Points and commas group thousands only once the
 /// decimal mark is known to be the other; spaces and apostrophes always may.
-fn write_plain_number(out: &mut String, text: &str, mark: Option<char>, exponent_allowed: bool) -> Option<()> {
+pub fn write_plain_number(out: &mut String, text: &str, mark: Option<char>, exponent_allowed: bool) -> Option<()> {
     let negative = text.strip_prefix(['-', '−']).or_else(|| text.strip_suffix('-'));
     let digits = negative.or_else(|| text.strip_prefix('+')).unwrap_or(text);
     let (digits, exponent) =

@@ -13,7 +13,7 @@ mod project;
 mod properties;
 mod read;
 mod report;
-mod secrets;
+pub(crate) mod secrets;
 
 use std::fs::{self, File};
 use std::io::{self, Cursor, Write};

@@ -28,6 +28,7 @@ pub use eval::eval;
 pub(crate) use inspector::Inspector;
 pub use reformat::Reformatted;
 pub use run::{Progress, Run};
+pub(crate) use summary::with_commas;
 pub use summary::{Counted, LinkSummary, StageSummary, Summary};
 
 use crate::check::{self, Diagnostic, Graph, Modules, Open, Shape};

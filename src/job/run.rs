@@ -17,8 +17,8 @@ pub struct Run {
     /// A link with no name is the job's only source.
     pub(crate) inputs: Vec<(Option<String>, String)>,
     pub(super) outputs: Vec<(String, String)>,
-    pub(super) out_dir: Option<PathBuf>,
-    pub(super) params: Vec<(String, String)>,
+    pub(crate) out_dir: Option<PathBuf>,
+    pub(crate) params: Vec<(String, String)>,
     pub(super) resources: Resources,
     pub(super) max_rejects: Option<u64>,
     pub(super) summary_file: Option<String>,

@@ -211,6 +211,6 @@ impl fmt::Display for Summary {
     }
 }
 
-fn with_commas(count: u64) -> String {
+pub fn with_commas(count: u64) -> String {
     if count < 1000 { count.to_string() } else { format!("{},{:03}", with_commas(count / 1000), count % 1000) }
 }

@@ -18,7 +18,7 @@ pub use generate::Generate;
 pub use keyed::Keyed;
 pub use memory::Room;
 pub use order::OrderCheck;
-pub use profile::Profile;
+pub use profile::{Likely, Profile};
 pub use replay::Spool;
 pub use sort::Sort;
 

@@ -7,8 +7,14 @@ use crate::value::Cell;
 use crate::value::decimal::Rounding;
 
 /// A register. Each holds one type for the whole run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Reg(pub u32);
+
+impl std::fmt::Debug for Reg {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "r{}", self.0)
+    }
+}
 
 impl Reg {
     pub const ZERO: Self = Self(0);
@@ -58,8 +64,16 @@ pub enum Class {
 }
 
 /// A set of the four outcomes of a comparison.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Mask(u8);
+
+impl std::fmt::Debug for Mask {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let held =
+            ["less", "equal", "greater", "null"].into_iter().enumerate().filter(|(bit, _)| self.0 >> bit & 1 == 1);
+        f.write_str(&held.map(|(_, outcome)| outcome).collect::<Vec<_>>().join("|"))
+    }
+}
 
 impl Mask {
     /// Either side is NULL.

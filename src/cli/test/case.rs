@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use xfm::Error;
+use xfm::inspect::Coverage;
 
 use super::difference;
 use crate::cli::run::Data;
@@ -16,6 +17,8 @@ pub const SCRIPT: &str = "job.xfm";
 
 pub struct Case {
     pub folder: PathBuf,
+    /// In its folder, or beside the `cases` that its folder is in.
+    pub script: PathBuf,
 }
 
 pub enum Verdict {
@@ -35,18 +38,22 @@ struct ArgsFile {
 type Files = BTreeMap<OsString, Vec<u8>>;
 
 impl Case {
-    pub fn run(&self, bless: bool) -> Verdict {
-        self.judge(bless).unwrap_or_else(|error| Verdict::Failed(error.to_string()))
+    pub fn run(&self, bless: bool, coverage: Option<&mut Coverage>) -> Verdict {
+        self.judge(bless, coverage).unwrap_or_else(|error| Verdict::Failed(error.to_string()))
     }
 
-    fn judge(&self, bless: bool) -> io::Result<Verdict> {
+    fn judge(&self, bless: bool, coverage: Option<&mut Coverage>) -> io::Result<Verdict> {
         let arguments = self.optional_text("args.txt")?.unwrap_or_default();
         let data =
             ArgsFile::try_parse_from(arguments.lines().filter(|line| !line.is_empty())).map_err(io::Error::other)?.data;
         let out = tempfile::tempdir()?;
-        let result = data
-            .prepare(&self.folder.join(SCRIPT), |path| self.locate(path))
-            .and_then(|(job, run)| job.run(run.out_dir(out.path())));
+        let result = data.prepare(&self.script, |path| self.locate(path)).and_then(|(job, run)| {
+            let (job, run) = (job.in_folder(&self.folder), run.out_dir(out.path()));
+            match coverage {
+                Some(coverage) => coverage.run(&job, run),
+                None => job.run(run),
+            }
+        });
 
         Ok(match (self.optional_text("expected/error.txt")?, result) {
             (Some(refusal), Err(error)) => self.judge_refusal(&refusal, &error),

@@ -7,6 +7,7 @@ mod likely;
 mod summary;
 
 use self::counts::{Counter, each_count};
+pub use self::likely::Likely;
 use self::summary::Summary;
 use super::Stage;
 use super::sorter::Sorter;
