@@ -167,7 +167,7 @@ impl<'a> Builder<'a> {
     /// What the compiler's own machine has in a register.
     pub fn read(&self, register: Reg, ty: Type) -> Value {
         let cell = self.machine.get(register);
-        Value::new(ty, cell, if ty.is_held_as_text() { self.machine.state.texts(["", ""]).get(cell) } else { "" })
+        Value::new(ty, cell, if ty.is_held_as_text() { self.machine.state.texts(&["", ""]).get(cell) } else { "" })
     }
 
     pub fn here(&self) -> usize {
@@ -218,6 +218,16 @@ impl<'a> Builder<'a> {
         self.history.push(computation.clone());
         self.computed.insert(computation, to);
         to
+    }
+
+    /// Makes the last instruction set `to`, if it is the one that computed `from`, so that no move is needed.
+    pub fn redirect(&mut self, from: Reg, to: Reg) -> bool {
+        let is_newest = self.history.last().is_some_and(|last| self.computed.get(last) == Some(&from));
+        let result = self.program.ops.last_mut().and_then(Op::result_mut);
+        let Some(result) = result.filter(|result| is_newest && **result == from) else { return false };
+        *result = to;
+        self.forget(self.mark() - 1);
+        true
     }
 
     /// Writes code that may be skipped, so that what it computes is not counted on afterwards.

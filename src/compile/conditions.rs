@@ -12,6 +12,9 @@ use crate::vm::{Class, Mask, Op, Reg};
 /// Every `Select` of a chain runs, so past this many a jump is cheaper.
 const MAX_SELECTS: usize = 4;
 
+/// How a true value compares with zero.
+const TRUE: Mask = Mask::of(true, false, true);
+
 /// Two registers, and the outcomes of comparing them for which a condition has some truth value.
 #[derive(Clone, Copy)]
 struct Test {
@@ -67,6 +70,9 @@ impl Builder<'_> {
                 let Test { left, right, class, mask } = self.test(condition, truth);
                 let (mask, target) = (if holds { mask } else { mask.complement() }, 0);
                 let op = match class {
+                    Class::Exact if right == Reg::ZERO && [TRUE, TRUE.complement()].contains(&mask) => {
+                        Op::JumpTruth { value: left, truth: mask == TRUE, target }
+                    }
                     Class::Exact => Op::JumpExact { left, right, mask, target },
                     Class::Double => Op::JumpDouble { left, right, mask, target },
                     Class::Text => Op::JumpText { left, right, mask, target },
@@ -137,16 +143,14 @@ impl Builder<'_> {
             let mut next = Label::default();
             self.jump_unless(condition, &mut next);
             mark.get_or_insert(self.mark());
-            let from = self.branch(|builder| builder.value_for(value, growing));
-            self.emit(Op::Move { to, from }, span);
+            self.branch(|builder| builder.value_into(to, value, growing));
             self.emit_jump(Op::Jump { target: 0 }, &mut end, span);
             self.place(next);
         }
         if selected < branches.len() {
             self.selects(&branches[selected..], otherwise, Some(to), span);
         } else {
-            let from = self.value_for(otherwise, growing);
-            self.emit(Op::Move { to, from }, span);
+            self.value_into(to, otherwise, growing);
         }
         self.forget(mark.unwrap_or(self.mark()));
         self.place(end);

@@ -48,7 +48,7 @@ pub fn evaluate(expr: &Expr, bindings: &Bindings) -> Result<Value, BadConstant> 
     let result = builder.value(expr);
     builder.emit(Op::Stop, expr.span);
     builder.machine.catch_up(&builder.program);
-    match builder.machine.run_aside(&builder.program, 0, ["", ""], &mut []) {
+    match builder.machine.run(&builder.program, 0, &["", ""], &mut []) {
         Exit::Fault(op, fault) => {
             Err(BadConstant { message: fault.message().to_owned(), script: builder.program.sites[op].script.clone() })
         }

@@ -169,6 +169,10 @@ impl Compiler<'_> {
     /// A variable with no register of its own is just a name for that of its value.
     fn assign(&mut self, index: usize, value: &Expr, has_register: bool) {
         let (variable, buffer) = (self.code.row.variables[index], self.buffers.get(&index).copied());
+        if has_register && buffer.is_none() {
+            self.code.value_into(variable, value, None);
+            return self.code.reassign(variable);
+        }
         let from = self.code.value_for(value, buffer.map(|buffer| Growing { variable, buffer }));
         if !has_register && !self.code.traits(from).reassigned {
             self.code.row.variables[index] = from;

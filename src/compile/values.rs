@@ -9,10 +9,10 @@ use super::builder::{Builder, Label, Operation};
 use super::conditions::{class_of, mask_of};
 use crate::check::typed::{Arithmetic, Expr, Kind, Local, Macro, Requirement, System, UserFunction};
 use crate::check::with_stack;
-use crate::functions::{Builtin, Effect, Native};
+use crate::functions::{Builtin, CallSite, Effect, Native};
 use crate::value::decimal::Rounding;
 use crate::value::{Cell, Conversion, Fraction, Type, Value};
-use crate::vm::{CallSite, Class, Converter, Exit, Mask, Op, Program, Reg};
+use crate::vm::{Class, Converter, Exit, Mask, Op, Program, Reg};
 
 /// Longer constant text is made when it is needed, so that a script cannot fill memory by being compiled.
 const MAX_FOLDED_TEXT: u32 = 4 << 10;
@@ -46,16 +46,24 @@ impl Builder<'_> {
         result
     }
 
+    pub fn value_into(&mut self, to: Reg, expr: &Expr, growing: Option<Growing>) {
+        let start = self.here();
+        let from = self.value_for(expr, growing);
+        if self.here() == start || !self.redirect(from, to) {
+            self.emit(Op::Move { to, from }, expr.span);
+        }
+    }
+
     /// Runs the code from `start`, which reads only constants. If it fails, it is left to fail when a row reaches it.
     fn fold(&mut self, start: usize, result: Reg, expr: &Expr) -> Option<Value> {
         self.emit(Op::Stop, expr.span);
         self.machine.catch_up(&self.program);
-        let exit = self.machine.run_aside(&self.program, start, ["", ""], &mut []);
+        let exit = self.machine.run(&self.program, start, &["", ""], &mut []);
         self.truncate(self.here() - 1);
         let is_small = !expr.ty.is_held_as_text() || self.machine.get(result).text().len <= MAX_FOLDED_TEXT;
         let value = (matches!(exit, Exit::Done) && is_small).then(|| self.read(result, expr.ty));
         if !is_small {
-            self.machine.state.buffers[Program::FIRST_FREE_BUFFER as usize..].fill(String::new());
+            self.machine.state.workspace.buffers[Program::FIRST_FREE_BUFFER as usize..].fill(String::new());
         }
         value
     }
@@ -242,7 +250,7 @@ impl Builder<'_> {
             return from;
         }
         self.compute(Operation::Convert(conversion), &[from], span, |builder, to| {
-            let buffer = if conversion.to.is_text() { builder.buffer() } else { Program::UNUSED };
+            let buffer = if conversion.to.is_text() { builder.buffer() } else { Program::SPARE };
             builder.program.converters.push(Converter::new(conversion, buffer));
             Op::Convert { to, from, converter: builder.program.converters.len() as u32 - 1 }
         })
@@ -311,6 +319,7 @@ impl Builder<'_> {
         registers: &[Reg],
         expr: &Expr,
     ) -> Reg {
+        let is_steady = self.row.in_loop && registers.first().is_some_and(|&first| !self.is_varying(first));
         let op = |builder: &mut Self, to| {
             let site = CallSite {
                 name: builtin.name,
@@ -324,9 +333,10 @@ impl Builder<'_> {
                     .iter()
                     .rev()
                     .fold(0, |bits, &register| bits << 1 | u32::from(builder.traits(register).constant)),
-                steady: builder.row.in_loop && registers.first().is_some_and(|&first| !builder.is_varying(first)),
+                epoch: if is_steady { Reg::IN_ROW_NUM } else { Reg::ZERO }.0,
+                index: builder.program.calls.len(),
                 result: expr.ty,
-                buffer: if expr.ty.is_held_as_text() { builder.buffer() } else { Program::UNUSED },
+                buffer: if expr.ty.is_held_as_text() { builder.buffer() } else { Program::SPARE },
             };
             builder.program.calls.push(site);
             Op::Call { to, site: builder.program.calls.len() as u32 - 1 }

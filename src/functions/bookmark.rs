@@ -25,7 +25,7 @@ pub struct Bookmark {
 impl Bookmark {
     #[inline(always)]
     pub(super) fn resume<'a>(reader: &mut Reader<'a>) -> Result<Option<&'a mut Self>, Fault> {
-        let is_long = reader.subject.is_some_and(|(_, text)| text.len() > SHORT_TEXT);
+        let is_long = reader.subject.is_some_and(|(_, text)| text.len > SHORT_TEXT);
         let Some(memo) = reader.memos.next().filter(|_| is_long && reader.epoch != 0) else { return Ok(None) };
         let bookmark = memo.get::<Self>()?;
         if bookmark.epoch != reader.epoch {

@@ -1,7 +1,8 @@
 //! What a declaration of a built-in says.
 
-use super::{Call, Intrinsic};
-use crate::value::{Cell, Fault, Type};
+use super::Intrinsic;
+use super::call::Entry;
+use crate::value::{Fault, Type};
 
 #[derive(Debug)]
 pub struct Builtin {
@@ -47,7 +48,7 @@ pub enum Body {
 pub struct Native {
     pub params: &'static [Param],
     pub returns: Returns,
-    pub call: fn(&mut Call<'_>) -> Result<Cell, Fault>,
+    pub call: Entry,
 }
 
 #[derive(Debug)]
@@ -183,7 +184,7 @@ macro_rules! native {
                 default: $crate::functions::builtin::native!(@default $($default)?),
             }),*],
             returns: <$returns as $crate::functions::kinds::Output>::RETURNS,
-            call: |call| {
+            call: $crate::functions::call::entry!(#[inline(always)] |call| {
                 use $crate::functions::kinds::{Outcome, Output};
                 #[allow(unused_mut, reason = "a function may have no parameters")]
                 let mut reader = call.reader();
@@ -192,7 +193,7 @@ macro_rules! native {
                 let value = Outcome::<<$returns as Output>::Value<'_>>::into_result(finish)?;
                 let finished = <$returns as Output>::finish(value, result)?;
                 call.complete(finished)
-            },
+            }),
         })
     };
     (@default) => { None };

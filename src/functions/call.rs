@@ -3,14 +3,16 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use super::Native;
 use super::kinds::Parameter;
 use crate::value::calendar::Timestamp;
-use crate::value::{Cell, Fault, Type};
+use crate::value::excerpt::SLACK;
+use crate::value::{Cell, Excerpt, Fault, TextRef, Type};
 
 /// The buffers that text cells point into: the two of the input block, then the VM's own.
 #[derive(Clone, Copy)]
 pub struct Texts<'a> {
-    pub input: [&'a str; 2],
+    pub input: &'a [&'a str; 2],
     /// Indexed by buffer number, so the first two are never used.
     pub buffers: &'a [String],
 }
@@ -18,20 +20,75 @@ pub struct Texts<'a> {
 impl<'a> Texts<'a> {
     #[inline(always)]
     pub fn get(&self, cell: Cell) -> &'a str {
-        &self.buffer_of(cell)[cell.text().range()]
+        self.excerpt(cell).text()
     }
 
     #[inline(always)]
     pub fn bytes(&self, cell: Cell) -> &'a [u8] {
-        &self.buffer_of(cell).as_bytes()[cell.text().range()]
+        self.excerpt(cell).bytes()
     }
 
     #[inline(always)]
-    fn buffer_of(&self, cell: Cell) -> &'a str {
-        let buffer = cell.text().buffer as usize;
-        self.input.get(buffer).copied().unwrap_or_else(|| &self.buffers[buffer])
+    pub fn excerpt(&self, cell: Cell) -> Excerpt<'a> {
+        let TextRef { buffer, start, len } = cell.text();
+        let buffer = self.input.get(buffer as usize).copied().unwrap_or_else(|| &self.buffers[buffer as usize]);
+        Excerpt { buffer, start: start as usize, len: len as usize }
     }
 }
+
+/// What a machine keeps for its calls.
+pub struct Workspace {
+    /// By buffer number. The first two stand for the input block's, and the last is a spare.
+    pub buffers: Vec<String>,
+    /// By call site.
+    pub memos: Vec<Box<[Memo]>>,
+    pub environment: Environment,
+}
+
+/// The emptied buffer with this number, or else the spare one, and the texts below it.
+///
+/// An instruction is given its buffer after its operands have been given theirs, so those are all that it reads.
+#[inline(always)]
+pub fn split_buffers<'a>(
+    buffers: &'a mut [String],
+    buffer: u32,
+    input: &'a [&'a str; 2],
+) -> (Texts<'a>, &'a mut String) {
+    let (buffers, rest) = buffers.split_at_mut((buffer as usize).min(buffers.len() - 1));
+    rest[0].clear();
+    (Texts { input, buffers }, &mut rest[0])
+}
+
+/// One place in a program that calls a built-in.
+#[derive(Debug)]
+pub struct CallSite {
+    pub name: &'static str,
+    pub native: &'static Native,
+    /// Its place among the program's.
+    pub index: usize,
+    pub arguments: Box<[(u32, Type)]>,
+    /// A bit for each argument that is a constant.
+    pub constant: u32,
+    /// The register that changes whenever the first argument may have. It holds 0 where the compiler cannot tell.
+    pub epoch: u32,
+    pub result: Type,
+    pub buffer: u32,
+}
+
+/// Calls a built-in, and puts its result in the register with the given index.
+pub type Entry = fn(&mut [Cell], usize, &CallSite, &mut Workspace, &[&str; 2]) -> Result<(), Fault>;
+
+/// Makes the [`Entry`] for a function of a [`Call`]. Each has its own, so it prepares only what that function uses.
+macro_rules! entry {
+    ($body:expr) => {
+        |registers, to, site, workspace, input| {
+            let cell = $crate::functions::Call::new(registers, site, workspace, input).run($body)?;
+            registers[to] = cell;
+            Ok(())
+        }
+    };
+}
+pub(super) use entry;
 
 /// What is fixed for a whole run.
 pub struct RunFacts {
@@ -103,15 +160,15 @@ pub struct Reader<'a> {
     pub(super) out: Option<&'a mut String>,
     pub(super) memos: std::slice::IterMut<'a, Memo>,
     pub(super) environment: Option<&'a mut Environment>,
-    /// The first text argument, which a result is most often a part of.
-    pub(super) subject: Option<(Cell, &'a str)>,
+    /// The first text argument, which a result is most often a part of, with the number of its buffer.
+    pub(super) subject: Option<(u32, Excerpt<'a>)>,
 }
 
 /// What is needed to turn a function's result into a cell.
 #[derive(Clone, Copy)]
 pub struct Finisher<'a> {
     pub(super) result: Type,
-    pub(super) subject: Option<(Cell, &'a str)>,
+    pub(super) subject: Option<(u32, Excerpt<'a>)>,
 }
 
 pub enum Finished {
@@ -120,7 +177,34 @@ pub enum Finished {
     Built,
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
+    #[inline(always)]
+    pub(super) fn new(
+        registers: &'a [Cell],
+        site: &'a CallSite,
+        workspace: &'a mut Workspace,
+        input: &'a [&'a str; 2],
+    ) -> Self {
+        let (texts, out) = split_buffers(&mut workspace.buffers, site.buffer, input);
+        Self {
+            registers,
+            texts,
+            arguments: &site.arguments,
+            constant: site.constant,
+            epoch: registers.get(site.epoch as usize).map_or(0, |cell| cell.int() as u64),
+            result: site.result,
+            out,
+            out_buffer: site.buffer,
+            memos: workspace.memos.get_mut(site.index).map_or(&mut [], |memos| memos),
+            environment: &mut workspace.environment,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn run(mut self, body: impl FnOnce(&mut Self) -> Result<Cell, Fault>) -> Result<Cell, Fault> {
+        body(&mut self)
+    }
+
     #[inline(always)]
     pub fn reader(&mut self) -> Reader<'_> {
         Reader {
@@ -143,8 +227,10 @@ impl Call<'_> {
         match finished {
             Finished::Cell(cell) => Ok(cell),
             Finished::Built => {
-                Fault::check_text_size(self.out.len())?;
-                Ok(Cell::from_text(self.out_buffer, 0..self.out.len()))
+                let len = self.out.len();
+                Fault::check_text_size(len)?;
+                self.out.push_str(SLACK);
+                Ok(Cell::from_text(self.out_buffer, 0..len))
             }
         }
     }

@@ -8,7 +8,7 @@ use super::call::{Finished, Finisher, Reader};
 pub use super::prepared::{Prepare, Prepared};
 use super::{Environment, ParamKind, Returns, Takes};
 use crate::value::decimal::{self, Unreadable};
-use crate::value::{self, Cell, DecimalType, Fault, Fraction, IntType, Type, calendar};
+use crate::value::{self, Cell, DecimalType, Excerpt, Fault, Fraction, IntType, Type, calendar};
 
 pub trait Parameter {
     type Value<'a>;
@@ -122,11 +122,7 @@ impl Parameter for Text {
 
     #[inline(always)]
     fn read<'a>(reader: &mut Reader<'a>) -> Result<Option<&'a str>, Fault> {
-        Ok(reader.cell().map(|cell| {
-            let text = reader.texts.get(cell);
-            reader.subject.get_or_insert((cell, text));
-            text
-        }))
+        Ok(Scanned::read(reader)?.map(Excerpt::text))
     }
 }
 
@@ -136,14 +132,38 @@ impl Output for Text {
 
     #[inline(always)]
     fn finish(part: &str, finisher: Finisher<'_>) -> Result<Finished, Fault> {
-        let (cell, whole) = finisher.subject.unwrap_or((Cell::EMPTY_TEXT, ""));
-        let offset = part.as_ptr().addr().wrapping_sub(whole.as_ptr().addr());
-        if offset <= whole.len() && part.len() <= whole.len() - offset {
-            let start = cell.text().start as usize + offset;
-            return Ok(Finished::Cell(Cell::from_text(cell.text().buffer, start..start + part.len())));
-        }
-        debug_assert!(part.is_empty(), "a `Text` result must be a part of the first text argument");
-        Ok(Finished::Cell(Cell::EMPTY_TEXT))
+        let whole = finisher.subject.map_or("".into(), |(_, whole)| whole);
+        let excerpt = whole.narrowed_to(part);
+        let is_inside = excerpt.start.checked_sub(whole.start).is_some_and(|skipped| skipped + part.len() <= whole.len);
+        debug_assert!(is_inside, "a `Text` result must be a part of the first text argument");
+        Scanned::finish(if is_inside { excerpt } else { whole.part(0..0) }, finisher)
+    }
+}
+
+/// As [`Text`], but an [`Excerpt`], for the functions that jobs call most.
+pub struct Scanned;
+
+impl Parameter for Scanned {
+    type Value<'a> = Excerpt<'a>;
+    const KIND: ParamKind = Text::KIND;
+
+    #[inline(always)]
+    fn read<'a>(reader: &mut Reader<'a>) -> Result<Option<Excerpt<'a>>, Fault> {
+        let Some(cell) = reader.cell() else { return Ok(None) };
+        let text = reader.texts.excerpt(cell);
+        reader.subject.get_or_insert((cell.text().buffer, text));
+        Ok(Some(text))
+    }
+}
+
+impl Output for Scanned {
+    type Value<'a> = Excerpt<'a>;
+    const RETURNS: Returns = Text::RETURNS;
+
+    #[inline(always)]
+    fn finish(part: Excerpt<'_>, finisher: Finisher<'_>) -> Result<Finished, Fault> {
+        let buffer = finisher.subject.map_or(0, |(buffer, _)| buffer);
+        Ok(Finished::Cell(Cell::from_text(buffer, part.start..part.start + part.len)))
     }
 }
 

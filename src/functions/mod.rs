@@ -16,7 +16,7 @@ mod utility;
 mod validity;
 
 pub use builtin::{Body, Builtin, Effect, Example, Native, Param, ParamKind, Returns, Takes};
-pub use call::{Call, Environment, Memo, RunFacts, Texts};
+pub use call::{Call, CallSite, Environment, Memo, RunFacts, Texts, Workspace, split_buffers};
 pub use intrinsic::Intrinsic;
 pub use observer::{OBSERVE, Observer};
 pub use rule::BROKEN_RULE;

@@ -5,6 +5,7 @@
 use std::fmt::Debug;
 use std::ops::Range;
 
+use super::call::entry;
 use super::{Call, Native, Returns};
 use crate::value::{Cell, Fault, Type};
 
@@ -18,7 +19,7 @@ pub trait Observer: Debug + Send + Sync {
 }
 
 /// Its first argument is a number, and any values follow.
-pub const OBSERVE: Native = Native { params: &[], returns: Returns::Type(Type::BIGINT), call: observe };
+pub const OBSERVE: Native = Native { params: &[], returns: Returns::Type(Type::BIGINT), call: entry!(observe) };
 
 fn observe(call: &mut Call<'_>) -> Result<Cell, Fault> {
     if let (Some(observer), [(point, _), values @ ..]) = (&call.environment.observer, call.arguments) {

@@ -1,6 +1,6 @@
 //! Dates, times and timestamps, from 0001-01-01 to 9999-12-31. This is the only module that names chrono.
 
-use chrono::{Datelike, Local, Months, NaiveDate};
+use chrono::{Datelike, Local, NaiveDate};
 
 pub const MICROS_PER_SECOND: i64 = 1_000_000;
 pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
@@ -114,9 +114,11 @@ impl Date {
     }
 
     /// A day that the new month lacks becomes its last.
+    #[inline]
     pub fn plus_months(self, months: i64) -> Option<Self> {
-        let (date, count) = (self.to_chrono(), Months::new(months.unsigned_abs().try_into().ok()?));
-        Self::from_chrono(if months < 0 { date.checked_sub_months(count) } else { date.checked_add_months(count) }?)
+        let (year, month, day) = self.parts();
+        let months = u32::try_from(months.checked_add(i64::from(year) * 12 + i64::from(month) - 1)?).ok()?;
+        (day.min(28)..=day).rev().find_map(|day| Self::from_parts((months / 12) as i32, months % 12 + 1, day))
     }
 
     #[inline]
@@ -210,6 +212,11 @@ mod tests {
                 let date = Date::from_parts(year, month, day);
                 assert_eq!(date, NaiveDate::from_ymd_opt(year, month, day).and_then(Date::from_chrono));
                 assert!(date.is_none_or(|date| date.parts() == (year, month, day)));
+                let later = |date: Date| date.to_chrono().checked_add_months(chrono::Months::new(day + month));
+                assert_eq!(
+                    date.and_then(|date| date.plus_months((day + month).into())),
+                    date.and_then(later).and_then(Date::from_chrono)
+                );
             }
         }
     }

@@ -13,7 +13,12 @@ use std::ops::Range;
 /// | time, timestamp | microseconds since midnight, or since 1970-01-01 |
 /// | text, binary | a [`TextRef`] |
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Cell(i128);
+#[repr(align(16))]
+pub struct Cell {
+    // Halves, since the optimiser would widen a test of one half of an `i128` to both.
+    low: u64,
+    high: i64,
+}
 
 /// Where a text value lies: a range of bytes in a numbered buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,77 +30,77 @@ pub struct TextRef {
 
 impl Cell {
     /// Far outside 38 digits, so that the upper half alone tells it from every value.
-    pub const NULL: Self = Self(i128::MIN);
+    pub const NULL: Self = Self::from_exact(i128::MIN);
     /// DataStage's invalid date, time or timestamp. Only `lossy` lets one reach a column.
-    pub const INVALID: Self = Self(i128::MIN + (1 << 64));
-    pub const ZERO: Self = Self(0);
+    pub const INVALID: Self = Self::from_exact(i128::MIN + (1 << 64));
+    pub const ZERO: Self = Self::from_int(0);
     /// An empty range is valid in any buffer.
-    pub const EMPTY_TEXT: Self = Self(0);
+    pub const EMPTY_TEXT: Self = Self::from_int(0);
 
     #[inline(always)]
     pub const fn from_exact(value: i128) -> Self {
-        Self(value)
+        Self { low: value as u64, high: (value >> 64) as i64 }
     }
 
     #[inline(always)]
     pub const fn from_int(value: i64) -> Self {
-        Self(value as i128)
+        Self { low: value as u64, high: value >> 63 }
     }
 
     #[inline(always)]
     pub const fn from_bool(value: bool) -> Self {
-        Self(value as i128)
+        Self { low: value as u64, high: 0 }
     }
 
     #[inline(always)]
     pub const fn from_double(value: f64) -> Self {
-        Self(value.to_bits() as i128)
+        Self { low: value.to_bits(), high: 0 }
     }
 
     /// Buffers are kept far below 4 GiB, so a range in one fits.
     #[inline(always)]
     pub const fn from_text(buffer: u32, range: Range<usize>) -> Self {
         let place = range.start as u32 as u64 | ((range.end - range.start) as u64) << 32;
-        Self(place as i128 | (buffer as i128) << 64)
+        Self { low: place, high: buffer as i64 }
     }
 
     #[inline(always)]
     pub const fn is_null(self) -> bool {
-        (self.0 >> 64) as i64 == i64::MIN
+        self.high == i64::MIN
     }
 
     /// Whether a truth value or an exact number is neither zero nor NULL.
     #[inline(always)]
     pub const fn is_true(self) -> bool {
-        self.0 << 1 != 0
+        self.low | (self.high << 1) as u64 != 0
     }
 
     #[inline(always)]
     pub const fn exact(self) -> i128 {
-        self.0
+        self.low as i128 | (self.high as i128) << 64
     }
 
     /// The value of a type that is known to fit 64 bits.
     #[inline(always)]
     pub const fn int(self) -> i64 {
-        self.0 as i64
+        self.low as i64
     }
 
     /// The value if it fits 64 bits, which NULL never does.
     #[inline(always)]
     pub const fn small(self) -> Option<i64> {
-        if self.0 as i64 as i128 == self.0 { Some(self.0 as i64) } else { None }
+        if self.int() >> 63 == self.high { Some(self.int()) } else { None }
     }
 
     #[inline(always)]
     pub const fn double(self) -> f64 {
-        f64::from_bits(self.0 as u64)
+        f64::from_bits(self.low)
     }
 
     /// NULL reads as empty text.
     #[inline(always)]
     pub const fn text(self) -> TextRef {
-        TextRef { buffer: (self.0 >> 64) as u32, start: self.0 as u32, len: (self.0 >> 32) as u32 }
+        TextRef { buffer: self.high as u32, start: self.low as u32, len: (self.low >> 32) as u32 }
     }
 }
 

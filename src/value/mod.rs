@@ -4,6 +4,7 @@ pub mod calendar;
 mod cell;
 mod convert;
 pub mod decimal;
+pub mod excerpt;
 mod fault;
 mod format;
 pub mod iso;
@@ -13,9 +14,11 @@ pub mod spell;
 #[cfg(test)]
 mod tests;
 mod types;
+pub mod vector;
 
 pub use cell::{Cell, TextRef};
 pub use convert::{Conversion, Converted, Loss};
+pub use excerpt::Excerpt;
 pub use fault::{Fault, FaultKind, quoted, write_visibly};
 pub use format::TemporalFormat;
 pub use owned::Value;

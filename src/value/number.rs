@@ -12,11 +12,16 @@ const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 /// The eight decimal digits of a number below 10^8, one a byte, with the first in the lowest.
 #[inline(always)]
 fn eight_digits(value: u64) -> u64 {
-    let fours = (value / 10_000) | (value % 10_000) << 32;
-    let high_pairs = ((fours * 10_486) >> 20) & 0x0000_007F_0000_007F;
-    let pairs = high_pairs | (fours - high_pairs * 100) << 16;
-    let tens = ((pairs * 103) >> 10) & 0x000F_000F_000F_000F;
-    tens | (pairs - tens * 10) << 8
+    static FOURS: [u32; 10_000] = {
+        let (mut fours, mut value) = ([0; 10_000], 0);
+        while value < 10_000 {
+            fours[value as usize] =
+                (value / 1000) | (value / 100 % 10) << 8 | (value / 10 % 10) << 16 | (value % 10) << 24;
+            value += 1;
+        }
+        fours
+    };
+    u64::from(FOURS[value as usize / 10_000]) | u64::from(FOURS[value as usize % 10_000]) << 32
 }
 
 /// Writes a number below 10^8 with at least `width` digits, from 1 to 8.

@@ -48,7 +48,7 @@ pub fn divide_int(left: Cell, right: Cell) -> Outcome {
 #[inline(always)]
 pub fn add_decimal(left: Cell, right: Cell) -> Outcome {
     match (left.small(), right.small()) {
-        (Some(_), Some(_)) => Ok(Cell::from_exact(left.exact() + right.exact())),
+        (Some(left), Some(right)) => Ok(Cell::from_exact(i128::from(left) + i128::from(right))),
         _ => wide(left, right, decimal::add),
     }
 }
@@ -56,7 +56,7 @@ pub fn add_decimal(left: Cell, right: Cell) -> Outcome {
 #[inline(always)]
 pub fn subtract_decimal(left: Cell, right: Cell) -> Outcome {
     match (left.small(), right.small()) {
-        (Some(_), Some(_)) => Ok(Cell::from_exact(left.exact() - right.exact())),
+        (Some(left), Some(right)) => Ok(Cell::from_exact(i128::from(left) - i128::from(right))),
         _ => wide(left, right, |left, right| decimal::add(left, -right)),
     }
 }
@@ -85,12 +85,17 @@ fn dividing(left: Cell, right: Cell, compute: impl Fn(i128, i128) -> Option<i128
     if right == Cell::ZERO && !left.is_null() { Err(Problem::ZeroDivisor) } else { wide(left, right, compute) }
 }
 
-#[inline(never)]
+#[inline(always)]
 fn wide(left: Cell, right: Cell, compute: impl Fn(i128, i128) -> Option<i128>) -> Outcome {
-    if either_null(left, right) {
-        return Ok(Cell::NULL);
+    /// A bare cell comes back in registers.
+    #[inline(never)]
+    fn or_invalid(left: Cell, right: Cell, compute: impl Fn(i128, i128) -> Option<i128>) -> Cell {
+        if either_null(left, right) {
+            return Cell::NULL;
+        }
+        compute(left.exact(), right.exact()).map_or(Cell::INVALID, Cell::from_exact)
     }
-    compute(left.exact(), right.exact()).map(Cell::from_exact).ok_or(Problem::Overflow)
+    Some(or_invalid(left, right, compute)).filter(|&cell| cell != Cell::INVALID).ok_or(Problem::Overflow)
 }
 
 #[inline(always)]

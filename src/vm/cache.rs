@@ -96,7 +96,7 @@ impl RowCache {
 }
 
 impl State {
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn save(&mut self, registers: &[Cell]) -> Result<Cell, Fault> {
         let Some(cache) = self.cache.as_mut().filter(|cache| cache.taken == 0) else { return Err(self.partly_read()) };
         let row = &registers[Reg::ROW.index()..][..cache.width];
@@ -108,7 +108,7 @@ impl State {
     }
 
     /// `free` says that the pass does not count against the loop's limit.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn restore(&mut self, registers: &mut [Cell], free: bool) -> Result<Cell, Fault> {
         self.close_row(registers[Reg::ROW]);
         self.pass_limit += i64::from(free);
@@ -118,7 +118,7 @@ impl State {
             ));
         };
         let arrival = Origin::of(registers[Reg::ROW]).arrival;
-        super::transform::load(registers, cache.oldest(&mut self.buffers[Program::RESTORED_ROWS as usize])?);
+        super::transform::load(registers, cache.oldest(&mut self.workspace.buffers[Program::RESTORED_ROWS as usize])?);
         cache.restored_row = Some(Origin::of(registers[Reg::ROW]).arrival);
         registers[Reg::ROW] = Origin::arriving(registers[Reg::ROW], arrival);
         cache.taken += 1;

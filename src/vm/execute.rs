@@ -11,35 +11,45 @@ const PASS_WEIGHT: isize = 4;
 
 impl Machine {
     /// Runs from the instruction `next` until one stops or fails. `input` is the text of the current block.
-    #[inline(always)]
-    pub fn execute(&mut self, program: &Program, mut next: usize, input: [&str; 2], links: &mut [BlockBuffer]) -> Exit {
+    ///
+    /// Whatever is more than a few instructions is a call, which leaves the processor's registers to this loop.
+    #[inline(never)]
+    pub fn execute(&mut self, program: &Program, next: usize, input: &[&str; 2], links: &mut [BlockBuffer]) -> Exit {
         let (registers, state, ops) = (self.registers.as_mut_slice(), &mut self.state, program.ops.as_slice());
+        let mut code = ops[next..].iter();
+        macro_rules! here {
+            () => {
+                ops.len() - code.len() - 1
+            };
+        }
         macro_rules! attempt {
             ($result:expr) => {
                 match $result {
                     Ok(value) => value,
-                    Err(fault) => return Exit::Fault(next - 1, fault),
+                    Err(fault) => return Exit::Fault(here!(), fault),
                 }
             };
         }
         macro_rules! compute {
             ($to:ident = $left:ident $sign:literal $right:ident, $function:path $(, $more:expr)*) => {{
-                let (left, right) = (registers[$left], registers[$right]);
-                let result = $function(left, right $(, $more)*);
-                registers[$to] = attempt!(result.map_err(|problem| explain(program, next - 1, problem, left, $sign, right)));
+                match $function(registers[$left], registers[$right] $(, $more)*) {
+                    Ok(cell) => registers[$to] = cell,
+                    Err(problem) => {
+                        let fault = explain(program, here!(), problem, registers[$left], $sign, registers[$right]);
+                        return Exit::Fault(here!(), fault);
+                    }
+                }
             }};
         }
         macro_rules! jump_if {
             ($condition:expr, $target:ident) => {
                 if $condition {
-                    next = $target as usize;
+                    code = ops[$target as usize..].iter();
                 }
             };
         }
 
-        loop {
-            let op = &ops[next];
-            next += 1;
+        while let Some(op) = code.next() {
             match *op {
                 Op::Move { to, from } => registers[to] = registers[from],
                 Op::Keep { to, from, buffer } => {
@@ -77,6 +87,7 @@ impl Machine {
                     let (converter, cell) = (&program.converters[converter as usize], registers[from]);
                     registers[to] = match cell.small().filter(|value| converter.quick.contains(value)) {
                         Some(value) => Cell::from_int(value * converter.factor),
+                        None if cell.is_null() => cell,
                         None => attempt!(state.convert(converter, cell, input)),
                     };
                 }
@@ -89,8 +100,8 @@ impl Machine {
                     registers[to] = attempt!(state.append(registers[variable], registers, parts, buffer, input));
                 }
                 Op::Call { to, site } => {
-                    registers[to] =
-                        attempt!(state.call(&program.calls[site as usize], site as usize, registers, input));
+                    let site = &program.calls[site as usize];
+                    attempt!((site.native.call)(registers, to.index(), site, &mut state.workspace, input));
                 }
 
                 Op::Compare { to, left, right, class, mask } => {
@@ -110,14 +121,16 @@ impl Machine {
                 Op::Decide { to, value, decisive, target } => match registers[value] {
                     value if value.is_null() => registers[to] = value,
                     value if value.is_true() == decisive => {
-                        (registers[to], next) = (Cell::from_bool(decisive), target as usize)
+                        registers[to] = Cell::from_bool(decisive);
+                        jump_if!(true, target);
                     }
                     _ => {}
                 },
-                Op::Jump { target } => next = target as usize,
+                Op::Jump { target } => jump_if!(true, target),
                 Op::JumpExact { left, right, mask, target } => {
                     jump_if!(mask.holds(compare_exact(registers[left], registers[right])), target)
                 }
+                Op::JumpTruth { value, truth, target } => jump_if!(registers[value].is_true() == truth, target),
                 Op::JumpDouble { left, right, mask, target } => {
                     jump_if!(mask.holds(compare_double(registers[left], registers[right])), target)
                 }
@@ -129,12 +142,12 @@ impl Machine {
                 }
                 Op::Require { value, legacy } => {
                     if registers[value].is_null() {
-                        return Exit::Fault(next - 1, null_fault(legacy));
+                        return Exit::Fault(here!(), null_fault(legacy));
                     }
                 }
                 Op::Watch { value, before } => {
                     if registers[value].is_null() && !registers[before].is_null() {
-                        state.note(next - 1, Event::BecameNull, "", Origin::of(registers[Reg::ROW]));
+                        state.note(here!(), Event::BecameNull, "", Origin::of(registers[Reg::ROW]));
                     }
                     registers[before] = registers[value];
                 }
@@ -146,25 +159,26 @@ impl Machine {
                 }
                 Op::Count { counter, limit } => {
                     if registers[counter] == registers[limit] {
-                        return Exit::Fault(next - 1, abort_fault(program, next - 1, registers[limit]));
+                        return Exit::Fault(here!(), abort_fault(program, here!(), registers[limit]));
                     }
                     registers[counter] = Cell::from_int(registers[counter].int() + 1);
                 }
                 Op::NextPass { target } => {
                     let pass = registers[Reg::ITERATION].int();
                     if pass > state.pass_limit {
-                        return Exit::Fault(next - 1, runaway_fault(state.pass_limit));
+                        return Exit::Fault(here!(), runaway_fault(state.pass_limit));
                     }
                     registers[Reg::ITERATION] = Cell::from_int(pass + 1);
                     state.room -= PASS_WEIGHT;
                     if state.room < 0 {
                         return Exit::Full(target as usize);
                     }
-                    next = target as usize;
+                    jump_if!(true, target);
                 }
-                Op::Stop => return Exit::Done,
+                Op::Stop => break,
             }
         }
+        Exit::Done
     }
 }
 

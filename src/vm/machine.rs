@@ -5,8 +5,9 @@ use hashbrown::HashMap;
 use super::cache::RowCache;
 use super::{Program, Reg};
 use crate::flow::{Count, Event, Tally};
-use crate::functions::{Environment, Memo, Texts};
+use crate::functions::{Environment, Memo, Texts, Workspace};
 use crate::rows::Origin;
+use crate::value::excerpt::SLACK;
 use crate::value::{Cell, Fault};
 
 pub struct Machine {
@@ -16,11 +17,7 @@ pub struct Machine {
 
 /// All but the registers, which the dispatch loop borrows apart so that they stay in the processor's own.
 pub struct State {
-    /// By buffer number. The first two stand for the input block's.
-    pub buffers: Vec<String>,
-    /// By call site.
-    pub memos: Vec<Box<[Memo]>>,
-    pub environment: Environment,
+    pub workspace: Workspace,
     pub(super) cache: Option<RowCache>,
     /// Roughly how many bytes of rows may still be written before they must be passed on.
     pub(super) room: isize,
@@ -45,9 +42,7 @@ pub enum Exit {
 impl Machine {
     pub fn new(program: &Program, environment: Environment) -> Self {
         let state = State {
-            buffers: Vec::new(),
-            memos: Vec::new(),
-            environment,
+            workspace: Workspace { buffers: Vec::new(), memos: Vec::new(), environment },
             cache: None,
             room: isize::MAX,
             pass_limit: i64::MAX,
@@ -63,13 +58,13 @@ impl Machine {
     /// Makes room for what has been added to the program, so that the compiler can run a part as it writes it.
     pub fn catch_up(&mut self, program: &Program) {
         self.registers.extend_from_slice(&program.registers[self.registers.len()..]);
-        self.state.buffers.resize_with(program.buffers as usize, String::new);
-        let constants = &mut self.state.buffers[Program::CONSTANTS as usize];
-        constants.push_str(&program.constants[constants.len()..]);
-        let new_calls = &program.calls[self.state.memos.len()..];
-        self.state
-            .memos
-            .extend(new_calls.iter().map(|call| call.native.params.iter().map(|_| Memo::default()).collect()));
+        let Workspace { buffers, memos, .. } = &mut self.state.workspace;
+        buffers.resize_with(program.buffers as usize + 1, String::new);
+        let constants = &mut buffers[Program::CONSTANTS as usize];
+        constants.truncate(constants.len().saturating_sub(SLACK.len()));
+        constants.extend([&program.constants[constants.len()..], SLACK]);
+        let new_calls = program.calls[memos.len()..].iter();
+        memos.extend(new_calls.map(|call| call.native.params.iter().map(|_| Memo::default()).collect()));
     }
 
     #[inline(always)]
@@ -90,8 +85,8 @@ impl Machine {
 
 impl State {
     #[inline(always)]
-    pub fn texts<'a>(&'a self, input: [&'a str; 2]) -> Texts<'a> {
-        Texts { input, buffers: &self.buffers }
+    pub fn texts<'a>(&'a self, input: &'a [&'a str; 2]) -> Texts<'a> {
+        Texts { input, buffers: &self.workspace.buffers }
     }
 
     /// Ends the current row's turn, counting it if nothing took it.

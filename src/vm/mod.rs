@@ -21,6 +21,6 @@ pub use groups::GroupKey;
 pub use machine::{Exit, Machine};
 pub use op::{Class, Mask, Op, Reg};
 pub use predicate::{Predicate, Tester};
-pub use program::{CallSite, Converter, Emitter, Phase, Program, Site};
+pub use program::{Converter, Emitter, Phase, Program, Site};
 pub use routine::{LoopPlan, LoopVariable, Routine};
 pub use step::Transformer;

@@ -265,6 +265,12 @@ pub enum Op {
         mask: Mask,
         target: u32,
     },
+    /// Jumps if "`value` is neither zero nor NULL" comes out as `truth`.
+    JumpTruth {
+        value: Reg,
+        truth: bool,
+        target: u32,
+    },
     JumpDouble {
         left: Reg,
         right: Reg,
@@ -313,13 +319,17 @@ pub enum Op {
 }
 
 impl Op {
-    /// The register that an instruction which can fail would have set.
-    pub fn result(self) -> Option<Reg> {
+    /// The register that an instruction sets, if that is all that it does to the registers.
+    pub fn result_mut(&mut self) -> Option<&mut Reg> {
         match self {
             Self::AddInt { to, .. }
             | Self::SubtractInt { to, .. }
             | Self::MultiplyInt { to, .. }
+            | Self::AddDecimal { to, .. }
+            | Self::SubtractDecimal { to, .. }
+            | Self::MultiplyDecimal { to, .. }
             | Self::Convert { to, .. }
+            | Self::Concat { to, .. }
             | Self::Call { to, .. } => Some(to),
             _ => None,
         }
@@ -329,6 +339,7 @@ impl Op {
         match self {
             Self::Jump { target }
             | Self::JumpExact { target, .. }
+            | Self::JumpTruth { target, .. }
             | Self::JumpDouble { target, .. }
             | Self::JumpText { target, .. }
             | Self::Decide { target, .. }

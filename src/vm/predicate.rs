@@ -34,7 +34,7 @@ impl Tester<'_> {
     #[inline]
     pub fn holds(&mut self, row: &[Cell], shared_text: &str, own_text: &str) -> Result<bool, Failure> {
         self.passed[0].clear();
-        match self.transform.single_row(row, [shared_text, own_text], &mut self.passed) {
+        match self.transform.single_row(row, &[shared_text, own_text], &mut self.passed) {
             Err(Stop::Failed(failure)) => Err(*failure),
             _ => Ok(!self.passed[0].cells.is_empty()),
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Op, Reg};
-use crate::functions::Native;
+use crate::functions::CallSite;
 use crate::value::{Cell, Conversion, Fraction, Type, decimal};
 
 #[derive(Debug, Default)]
@@ -36,9 +36,9 @@ impl Program {
     pub const HELD_ROW: u32 = 3;
     pub const RESTORED_ROWS: u32 = 4;
     pub const REJECT_REASON: u32 = 5;
-    /// For calls that make no text.
-    pub const UNUSED: u32 = 6;
-    pub const FIRST_FREE_BUFFER: u32 = 7;
+    pub const FIRST_FREE_BUFFER: u32 = 6;
+    /// Stands for the last buffer, in instructions that make no text.
+    pub const SPARE: u32 = u32::MAX;
 }
 
 /// Where an instruction came from.
@@ -96,19 +96,6 @@ impl Converter {
         };
         Self { conversion, buffer, quick, factor }
     }
-}
-
-#[derive(Debug)]
-pub struct CallSite {
-    pub name: &'static str,
-    pub native: &'static Native,
-    pub arguments: Box<[(u32, Type)]>,
-    /// A bit for each argument that is a constant.
-    pub constant: u32,
-    /// Whether the first argument stays the same throughout a row's loop.
-    pub steady: bool,
-    pub result: Type,
-    pub buffer: u32,
 }
 
 /// How a row of one link is made.

@@ -10,7 +10,7 @@ use crate::value::{Cell, Fault, FaultKind, Loss};
 impl Machine {
     /// As [`execute`](Self::execute), but a fault that comes out is one that fails the row.
     #[inline(always)]
-    pub fn run(&mut self, program: &Program, mut next: usize, input: [&str; 2], links: &mut [BlockBuffer]) -> Exit {
+    pub fn run(&mut self, program: &Program, mut next: usize, input: &[&str; 2], links: &mut [BlockBuffer]) -> Exit {
         loop {
             match self.execute(program, next, input, links) {
                 Exit::Fault(op, fault) if self.recover(program, op, &fault, input) => next = op + 1,
@@ -19,16 +19,10 @@ impl Machine {
         }
     }
 
-    /// [`run`](Self::run) for where speed does not matter, so that the dispatch loop is not copied there.
-    #[inline(never)]
-    pub fn run_aside(&mut self, program: &Program, next: usize, input: [&str; 2], links: &mut [BlockBuffer]) -> Exit {
-        self.run(program, next, input, links)
-    }
-
     #[cold]
-    fn recover(&mut self, program: &Program, op: usize, fault: &Fault, input: [&str; 2]) -> bool {
+    fn recover(&mut self, program: &Program, op: usize, fault: &Fault, input: &[&str; 2]) -> bool {
         let excusable = matches!(fault.kind(), FaultKind::Invalid | FaultKind::Overflow | FaultKind::TooLong);
-        let Some(to) = program.ops[op].result().filter(|_| excusable) else { return false };
+        let Some(to) = { program.ops[op] }.result_mut().copied().filter(|_| excusable) else { return false };
         if program.sites[op].probe {
             self.set(to, Cell::INVALID);
             return true;
@@ -47,7 +41,7 @@ impl Machine {
     }
 
     /// What DataStage would have computed.
-    fn salvage(&mut self, program: &Program, op: usize, input: [&str; 2]) -> Option<(Cell, Loss)> {
+    fn salvage(&mut self, program: &Program, op: usize, input: &[&str; 2]) -> Option<(Cell, Loss)> {
         let wrapped = |left, right, compute: fn(i64, i64) -> i64| {
             (Cell::from_int(compute(self.get(left).int(), self.get(right).int())), Loss::Wrapped)
         };

@@ -1,11 +1,12 @@
-//! The instructions that write to a buffer: joining and keeping text, converting, calling, and writing a row.
+//! The instructions that write to a buffer: joining and keeping text, converting, and writing a row.
 
 use std::mem::take;
 
 use super::machine::State;
-use super::{CallSite, Converter, Emitter, Program, Reg};
-use crate::functions::{Call, Texts};
-use crate::rows::{BlockBuffer, SHARED_TEXT};
+use super::{Converter, Emitter, Program, Reg};
+use crate::functions::{Texts, split_buffers};
+use crate::rows::{BlockBuffer, OWN_TEXT, SHARED_TEXT};
+use crate::value::excerpt::SLACK;
 use crate::value::{Cell, Converted, Fault, FaultKind};
 
 /// Keeps every offset in a block's text within 32 bits, with room to spare.
@@ -31,104 +32,89 @@ fn spare_buffer(value: Cell, buffer: u32) -> u32 {
     buffer + u32::from(value.text().buffer == buffer)
 }
 
-impl State {
-    /// Runs `write` on an emptied buffer, while the others can be read.
-    #[inline(always)]
-    pub(super) fn writing<T>(
-        &mut self,
-        buffer: u32,
-        input: [&str; 2],
-        write: impl FnOnce(Texts<'_>, &mut String) -> T,
-    ) -> T {
-        self.extending(buffer, 0, input, write)
-    }
+/// The size of the parts together, unless one is NULL.
+#[inline(always)]
+fn joined_size(registers: &[Cell], parts: &[Reg]) -> Option<usize> {
+    let cells = parts.iter().map(|&part| registers[part]);
+    let (size, null) = cells.fold((0, false), |(size, null), it| (size + it.text().len as usize, null | it.is_null()));
+    (!null).then_some(size)
+}
 
+impl State {
+    /// Runs `write` on the first `kept` bytes of a variable's buffer, while all the others can be read.
     #[inline(always)]
-    fn extending<T>(
+    fn extending(
         &mut self,
         buffer: u32,
         kept: usize,
-        input: [&str; 2],
-        write: impl FnOnce(Texts<'_>, &mut String) -> T,
-    ) -> T {
-        let mut out = take(&mut self.buffers[buffer as usize]);
+        input: &[&str; 2],
+        write: impl FnOnce(Texts<'_>, &mut String),
+    ) -> Cell {
+        let mut out = take(&mut self.workspace.buffers[buffer as usize]);
         out.truncate(kept);
-        let result = write(self.texts(input), &mut out);
+        write(self.texts(input), &mut out);
+        let cell = Cell::from_text(buffer, 0..out.len());
+        out.push_str(SLACK);
         // What it replaces is the empty string that `take` left.
-        std::mem::forget(std::mem::replace(&mut self.buffers[buffer as usize], out));
-        result
+        std::mem::forget(std::mem::replace(&mut self.workspace.buffers[buffer as usize], out));
+        cell
     }
 
-    pub(super) fn keep(&mut self, old: Cell, new: Cell, buffer: u32, input: [&str; 2]) -> Cell {
+    #[inline(never)]
+    pub(super) fn keep(&mut self, old: Cell, new: Cell, buffer: u32, input: &[&str; 2]) -> Cell {
         if new.is_null() || new.text().buffer == Program::CONSTANTS || heads_own_buffer(new, buffer) {
             return new;
         }
-        let spare = spare_buffer(old, buffer);
-        self.writing(spare, input, |texts, out| out.push_str(texts.get(new)));
-        Cell::from_text(spare, 0..new.text().len as usize)
+        self.extending(spare_buffer(old, buffer), 0, input, |texts, out| texts.excerpt(new).append_to(out))
     }
 
+    #[inline(never)]
     pub(super) fn concat(
         &mut self,
         registers: &[Cell],
         parts: &[Reg],
         buffer: u32,
-        input: [&str; 2],
+        input: &[&str; 2],
     ) -> Result<Cell, Fault> {
-        self.join(Cell::EMPTY_TEXT, registers, parts, buffer, input)
+        let Some(size) = joined_size(registers, parts) else { return Ok(Cell::NULL) };
+        Fault::check_text_size(size)?;
+        let (texts, out) = split_buffers(&mut self.workspace.buffers, buffer, input);
+        for &part in parts {
+            texts.excerpt(registers[part]).append_to(out);
+        }
+        out.push_str(SLACK);
+        Ok(Cell::from_text(buffer, 0..size))
     }
 
+    #[inline(never)]
     pub(super) fn append(
         &mut self,
         value: Cell,
         registers: &[Cell],
         parts: &[Reg],
         buffer: u32,
-        input: [&str; 2],
+        input: &[&str; 2],
     ) -> Result<Cell, Fault> {
-        let buffer = if heads_own_buffer(value, buffer) { value.text().buffer } else { spare_buffer(value, buffer) };
-        self.join(value, registers, parts, buffer, input)
-    }
-
-    /// Writes `first` and the parts to `buffer`, where `first` may already be.
-    #[inline(always)]
-    fn join(
-        &mut self,
-        first: Cell,
-        registers: &[Cell],
-        parts: &[Reg],
-        buffer: u32,
-        input: [&str; 2],
-    ) -> Result<Cell, Fault> {
-        let (mut len, mut null) = (first.text().len as usize, first.is_null());
-        for &part in parts {
-            (len, null) = (len + registers[part].text().len as usize, null | registers[part].is_null());
-        }
-        if null {
-            return Ok(Cell::NULL);
-        }
-        Fault::check_text_size(len)?;
-        let in_place = first.text().buffer == buffer;
-        self.extending(buffer, if in_place { first.text().len as usize } else { 0 }, input, |texts, out| {
-            if !in_place && first.text().len > 0 {
-                out.push_str(texts.get(first));
+        let Some(added) = joined_size(registers, parts).filter(|_| !value.is_null()) else { return Ok(Cell::NULL) };
+        let (size, in_place) = (value.text().len as usize, heads_own_buffer(value, buffer));
+        Fault::check_text_size(size + added)?;
+        let (buffer, kept) = if in_place { (value.text().buffer, size) } else { (spare_buffer(value, buffer), 0) };
+        Ok(self.extending(buffer, kept, input, |texts, out| {
+            if !in_place {
+                texts.excerpt(value).append_to(out);
             }
             for cell in parts.iter().map(|&part| registers[part]) {
                 if cell.text().buffer == buffer {
-                    out.extend_from_within(cell.text().range())
+                    out.extend_from_within(cell.text().range());
                 } else {
-                    out.push_str(texts.get(cell))
+                    texts.excerpt(cell).append_to(out);
                 }
             }
-        });
-        Ok(Cell::from_text(buffer, 0..len))
+        }))
     }
 
     #[inline(never)]
-    pub(super) fn convert(&mut self, converter: &Converter, cell: Cell, input: [&str; 2]) -> Result<Cell, Fault> {
-        if cell.is_null() {
-            return Ok(cell);
-        }
+    pub(super) fn convert(&mut self, converter: &Converter, cell: Cell, input: &[&str; 2]) -> Result<Cell, Fault> {
         self.converting(converter, cell, input, |text, out| converter.conversion.apply(cell, text, out))
     }
 
@@ -138,68 +124,46 @@ impl State {
         &mut self,
         converter: &Converter,
         cell: Cell,
-        input: [&str; 2],
+        input: &[&str; 2],
         convert: impl FnOnce(&str, &mut String) -> Result<Converted, E>,
     ) -> Result<Cell, E> {
-        self.writing(converter.buffer, input, |texts, out| {
-            let text = if converter.conversion.from.is_held_as_text() { texts.get(cell) } else { "" };
-            Ok(match convert(text, out)? {
-                Converted::Cell(cell) => cell,
-                Converted::Built => Cell::from_text(converter.buffer, 0..out.len()),
-            })
+        let (texts, out) = split_buffers(&mut self.workspace.buffers, converter.buffer, input);
+        let text = if converter.conversion.from.is_held_as_text() { texts.get(cell) } else { "" };
+        Ok(match convert(text, out)? {
+            Converted::Cell(cell) => cell,
+            Converted::Built => {
+                out.push_str(SLACK);
+                Cell::from_text(converter.buffer, 0..out.len() - SLACK.len())
+            }
         })
     }
 
-    #[inline(always)]
-    pub(super) fn call(
-        &mut self,
-        site: &CallSite,
-        index: usize,
-        registers: &[Cell],
-        input: [&str; 2],
-    ) -> Result<Cell, Fault> {
-        let mut out = take(&mut self.buffers[site.buffer as usize]);
-        out.clear();
-        let result = (site.native.call)(&mut Call {
-            registers,
-            texts: Texts { input, buffers: &self.buffers },
-            arguments: &site.arguments,
-            constant: site.constant,
-            epoch: if site.steady { registers[Reg::IN_ROW_NUM].int() as u64 } else { 0 },
-            result: site.result,
-            out: &mut out,
-            out_buffer: site.buffer,
-            memos: &mut self.memos[index],
-            environment: &mut self.environment,
-        });
-        std::mem::forget(std::mem::replace(&mut self.buffers[site.buffer as usize], out));
-        result
-    }
-
     /// Text that the source holds outlives the row, and any other is copied.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn emit(
         &mut self,
         emitter: &Emitter,
         registers: &[Cell],
-        input: [&str; 2],
+        input: &[&str; 2],
         link: &mut BlockBuffer,
     ) -> Result<(), Fault> {
-        let start = link.cells.len();
+        let (start, text_before) = (link.cells.len(), link.text.len());
         link.cells.extend(emitter.cells.iter().map(|&register| registers[register]));
-        self.room -= size_of::<Cell>() as isize * emitter.cells.len() as isize;
-        self.accounted = true;
+        let (row, texts) = (&mut link.cells[start..], self.texts(input));
         for &position in &emitter.texts {
-            let cell = link.cells[start + position];
+            let cell = &mut row[position];
             if cell.text().buffer != SHARED_TEXT {
-                if link.text.len() > MAX_BLOCK_TEXT {
+                let at = link.text.len();
+                if at > MAX_BLOCK_TEXT {
                     link.cells.truncate(start);
                     return Err(Fault::new(FaultKind::Fatal, "one row's text is past the limit of 1 GiB"));
                 }
-                self.room -= cell.text().len as isize;
-                link.cells[start + position] = link.keep(self.texts(input).get(cell));
+                texts.excerpt(*cell).append_to(&mut link.text);
+                *cell = Cell::from_text(OWN_TEXT, at..link.text.len());
             }
         }
+        self.room -= (size_of_val(row) + link.text.len() - text_before) as isize;
+        self.accounted = true;
         Ok(())
     }
 }

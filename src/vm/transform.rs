@@ -20,6 +20,8 @@ pub struct Transform<'a> {
     routine: &'a Routine,
     machine: Machine,
     started: bool,
+    /// Whether some group's key must not come back.
+    is_guarded: bool,
     /// The bytes of rows that the links may hold.
     room: isize,
     pass_limit: i64,
@@ -35,7 +37,7 @@ pub struct Transform<'a> {
 
 /// What one call of [`Transform::block`] works with.
 struct Job<'j, 'f> {
-    input: [&'j str; 2],
+    input: &'j [&'j str; 2],
     links: &'j mut [BlockBuffer],
     flush: Flush<'f>,
 }
@@ -48,14 +50,15 @@ pub(super) fn load(registers: &mut [Cell], row: &[Cell]) {
 impl<'a> Transform<'a> {
     pub fn new(routine: &'a Routine, facts: Arc<RunFacts>, resources: Resources) -> Self {
         let mut machine = Machine::new(&routine.program, Environment::new(facts));
-        machine.state.environment.surrogate_key = routine.first_key.map(|first| first - 1);
+        machine.state.workspace.environment.surrogate_key = routine.first_key.map(|first| first - 1);
         machine.state.cache = routine.saves.as_ref().map(|_| RowCache::new(&routine.input, resources));
-        machine.state.environment.observer.clone_from(&routine.observer);
+        machine.state.workspace.environment.observer.clone_from(&routine.observer);
         machine.state.accounted = false;
         Self {
             routine,
             machine,
             started: false,
+            is_guarded: routine.groups.iter().any(|group| group.guarded),
             room: resources.block_bytes.saturating_mul(8) as isize,
             pass_limit: routine.program.max_passes.map_or(DEFAULT_MAX_PASSES, |passes| passes as i64),
             held: Vec::new(),
@@ -80,7 +83,7 @@ impl<'a> Transform<'a> {
         flush: Flush<'_>,
         tally: &Tally,
     ) -> Result<(), Stop> {
-        let mut job = Job { input: [block.shared_text, block.own_text], links, flush };
+        let mut job = Job { input: &[block.shared_text, block.own_text], links, flush };
         self.start(&mut job)?;
         self.machine.state.room = self.room;
         let looks_ahead = self.routine.looks_ahead();
@@ -118,7 +121,7 @@ impl<'a> Transform<'a> {
 
     /// Runs one row of a transformer that does not look ahead, and counts nothing.
     #[inline]
-    pub fn single_row(&mut self, row: &[Cell], input: [&str; 2], links: &mut [BlockBuffer]) -> Result<(), Stop> {
+    pub fn single_row(&mut self, row: &[Cell], input: &[&str; 2], links: &mut [BlockBuffer]) -> Result<(), Stop> {
         let mut job = Job { input, links, flush: &mut |_| Ok(()) };
         self.start(&mut job)?;
         self.machine.state.room = self.room;
@@ -128,7 +131,7 @@ impl<'a> Transform<'a> {
 
     fn start(&mut self, job: &mut Job<'_, '_>) -> Result<(), Stop> {
         if !std::mem::replace(&mut self.started, true)
-            && let Exit::Fault(op, fault) = self.machine.run_aside(&self.routine.program, 0, job.input, job.links)
+            && let Exit::Fault(op, fault) = self.machine.run(&self.routine.program, 0, job.input, job.links)
         {
             return Err(Failure { origin: None, ..self.failure(op, &fault) }.into());
         }
@@ -136,7 +139,7 @@ impl<'a> Transform<'a> {
     }
 
     fn hold(&mut self, row: &[Cell], block: Block<'_>) {
-        let text = &mut self.machine.state.buffers[Program::HELD_ROW as usize];
+        let text = &mut self.machine.state.workspace.buffers[Program::HELD_ROW as usize];
         text.clear();
         row.clone_into(&mut self.held);
         for position in self.routine.input.text_positions().into_iter().filter(|&position| !row[position].is_null()) {
@@ -147,7 +150,7 @@ impl<'a> Transform<'a> {
     }
 
     #[inline(always)]
-    fn load_with_next(&mut self, row: &[Cell], next: Option<&[Cell]>, input: [&str; 2]) {
+    fn load_with_next(&mut self, row: &[Cell], next: Option<&[Cell]>, input: &[&str; 2]) {
         let (registers, texts) = (self.machine.registers.as_mut_slice(), self.machine.state.texts(input));
         load(registers, row);
         // The row is set off by the one after it, which may be in a later block.
@@ -169,7 +172,7 @@ impl<'a> Transform<'a> {
         let routine = self.routine;
         self.machine.set(Reg::IN_ROW_NUM, Cell::from_int(self.machine.get(Reg::IN_ROW_NUM).int() + 1));
         self.machine.state.pass_limit = self.pass_limit;
-        let is_guarded = routine.groups.iter().any(|group| group.guarded);
+        let is_guarded = self.is_guarded;
         if is_guarded {
             self.guard_groups(job.input)?;
         }
@@ -203,7 +206,7 @@ impl<'a> Transform<'a> {
         (job.flush)(job.links)
     }
 
-    fn guard_groups(&mut self, input: [&str; 2]) -> Result<(), Stop> {
+    fn guard_groups(&mut self, input: &[&str; 2]) -> Result<(), Stop> {
         let (row, texts) = (&self.machine.registers[Reg::ROW.index()..], self.machine.state.texts(input));
         for (group, seen) in self.routine.groups.iter().zip(&mut self.keys) {
             if group.guarded && group.comes_back(row, texts, seen) {
@@ -301,7 +304,7 @@ impl<'a> Transform<'a> {
             if variable.reads.iter().any(|read| failed.contains(read)) {
                 failed.push(place);
             } else if let Exit::Fault(op, fault) =
-                self.machine.run_aside(&self.routine.program, variable.alone, job.input, job.links)
+                self.machine.run(&self.routine.program, variable.alone, job.input, job.links)
             {
                 if fault.kind() == FaultKind::Fatal {
                     return Err(self.failure(op, &fault).into());
@@ -325,7 +328,7 @@ impl<'a> Transform<'a> {
             return Ok(());
         }
         self.machine.state.note(op, Event::Rejected, fault.kind().label(), origin);
-        let reason = &mut self.machine.state.buffers[Program::REJECT_REASON as usize];
+        let reason = &mut self.machine.state.workspace.buffers[Program::REJECT_REASON as usize];
         reason.clear();
         if fault.kind() != FaultKind::Rule {
             reason.extend([&program.sites[op].subject, ": "]);
@@ -335,7 +338,7 @@ impl<'a> Transform<'a> {
         self.machine.set(Reg::REJECT_REASON, reason);
         self.machine
             .set(Reg::REJECT_LINE, if origin.line == 0 { Cell::NULL } else { Cell::from_int(origin.line as i64) });
-        match self.machine.run_aside(program, write, job.input, job.links) {
+        match self.machine.run(program, write, job.input, job.links) {
             Exit::Fault(op, fault) => Err(self.failure(op, &fault).into()),
             Exit::Done | Exit::Full(_) => Ok(()),
         }

@@ -123,43 +123,71 @@ impl Decoder {
     fn column(&mut self, records: Records<'_>, number: usize) {
         let (text, plan) = (records.text, &records.plan.fields[number]);
         match plan.quick {
-            Quick::Number(form) if form.scale == 0 => {
-                self.typed_column(records, number, |it, len| form.integer(it, len))
-            }
-            Quick::Number(form) if form.mark == b'.' => {
-                self.typed_column(records, number, |it, len| form.decimal(it, len))
-            }
+            Quick::Number(form) if form.scale == 0 => self.typed_column(
+                records,
+                number,
+                #[inline(always)]
+                move |it, len| form.integer(it, len),
+            ),
+            Quick::Number(form) if form.mark == b'.' => self.typed_column(
+                records,
+                number,
+                #[inline(always)]
+                move |it, len| form.decimal(it, len),
+            ),
             Quick::Number(_) | Quick::None => self.typed_column(records, number, |_, _| None),
-            Quick::Date => self.typed_column(records, number, quick::date),
+            Quick::Date => self.typed_column(
+                records,
+                number,
+                #[inline(always)]
+                move |it, len| quick::date(it, len),
+            ),
             Quick::Time(fraction) => self.typed_column(records, number, |it, len| quick::time(it, len, fraction)),
             Quick::Timestamp(fraction) => {
                 self.typed_column(records, number, |it, len| quick::timestamp(it, len, fraction))
             }
             Quick::Text { least: 0, most } if plan.reader.null_text().is_none() => {
-                self.each_row(records, number, true, |at, shape| {
-                    (at.len() <= most && shape == Shape::Simple).then(|| Cell::from_text(SHARED_TEXT, at))
-                });
+                self.each_row(
+                    records,
+                    number,
+                    true,
+                    #[inline(always)]
+                    move |at, shape| {
+                        (at.len() <= most && shape == Shape::Simple).then(|| Cell::from_text(SHARED_TEXT, at))
+                    },
+                );
             }
-            Quick::Text { least, most } => self.each_row(records, number, true, |at, shape| {
-                let field = &text[at.clone()];
-                let fits = (least..=most).contains(&field.len()) && (least == 0 || field.is_ascii());
-                let is_null = plan.reader.null_text().is_some_and(|null| null.as_bytes() == field);
-                (fits && !is_null && shape == Shape::Simple).then(|| Cell::from_text(SHARED_TEXT, at))
-            }),
+            Quick::Text { least, most } => self.each_row(
+                records,
+                number,
+                true,
+                #[inline(always)]
+                move |at, shape| {
+                    let field = &text[at.clone()];
+                    let fits = (least..=most).contains(&field.len()) && (least == 0 || field.is_ascii());
+                    let is_null = plan.reader.null_text().is_some_and(|null| null.as_bytes() == field);
+                    (fits && !is_null && shape == Shape::Simple).then(|| Cell::from_text(SHARED_TEXT, at))
+                },
+            ),
         }
     }
 
     /// An escaped field needs no care here: it keeps a quote, which no typed value has. Nor does a field that needs its
     /// quotes, so they are only taken off where some are needless.
     #[inline(always)]
-    fn typed_column(&mut self, records: Records<'_>, number: usize, read: impl Fn(&Window, usize) -> Option<i64>) {
+    fn typed_column(
+        &mut self,
+        records: Records<'_>,
+        number: usize,
+        read: impl Fn(&Window, usize) -> Option<i64> + Copy,
+    ) {
         let (text, null) = (records.text, records.plan.fields[number].reader.column.nullable.then_some(Cell::NULL));
         self.each_row(
             records,
             number,
             !records.index.minimal_quotes,
             #[inline(always)]
-            |at, _| {
+            move |at, _| {
                 let window = text.get(at.start..at.start + size_of::<Window>())?.first_chunk()?;
                 if at.start == at.end { null } else { read(window, at.end - at.start).map(Cell::from_int) }
             },
@@ -183,7 +211,7 @@ impl Decoder {
         };
         self.missed.resize(self.rows.len(), 0);
         let cells = self.cells.get_mut(plan.position.unwrap_or(0)..).unwrap_or_default();
-        let missed = run(records, plan.field, &self.rows, (cells, width), &mut self.missed, &read);
+        let missed = run(records, plan.field, &self.rows, (cells, width), &mut self.missed, read);
         self.read_slowly(records, number, missed);
     }
 
@@ -231,7 +259,7 @@ fn read_quickly<const UNQUOTE: bool, const KEEP: bool>(
     rows: &[Row],
     (cells, width): (&mut [Cell], usize),
     missed: &mut [u32],
-    read: &impl Fn(Range<usize>, Shape) -> Option<Cell>,
+    read: impl Fn(Range<usize>, Shape) -> Option<Cell>,
 ) -> usize {
     let dialect = &records.plan.heading.dialect;
     let (gap, quote) = (dialect.gap() as u32, dialect.quote_code());

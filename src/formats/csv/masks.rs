@@ -5,7 +5,7 @@
 
 use super::dialect::Dialect;
 use super::index::{Index, Record, Shape, is_line_end};
-use super::vector::{self, Lanes, Vectorized};
+use crate::value::vector::{self, Lanes, Vectorized};
 
 /// Indexes the first `len` bytes of `padded`, which are whole lines. It gives false if it cannot.
 pub fn scan(index: &mut Index, padded: &[u8], len: usize, dialect: &Dialect, usual_fields: usize) -> bool {

@@ -22,7 +22,6 @@ mod target;
 #[cfg(test)]
 mod tests;
 mod top;
-mod vector;
 
 pub use source::{open as open_source, vet as vet_source};
 pub use style::Style;

@@ -6,8 +6,10 @@
 
 use std::ops::Range;
 
-use super::vector;
 use crate::value::spell::Ascii;
+use crate::value::vector;
+
+const SHORT: usize = 32;
 
 /// A buffer that is written with a [`Pen`]. It never shrinks, so that it is not cleared again.
 #[derive(Default)]
@@ -51,6 +53,15 @@ impl Pen<'_> {
         result
     }
 
+    /// Lets `write` put a short value, and tells whether it did. The room for it is checked once.
+    #[inline(always)]
+    pub fn short(&mut self, write: impl FnOnce(&mut Room<'_>) -> bool) -> bool {
+        let mut room = Room { bytes: self.fixed_room(), at: 0 };
+        let is_written = write(&mut room);
+        self.at += room.at;
+        is_written
+    }
+
     /// What has been written from `start` on.
     #[inline(always)]
     pub fn since(&self, start: usize) -> &[u8] {
@@ -71,8 +82,8 @@ impl Pen<'_> {
     /// Appends a range of `buffer` as it is.
     #[inline(always)]
     pub fn copy(&mut self, buffer: &[u8], text: Range<usize>) {
-        match window::<32>(buffer, &text) {
-            Some(&window) => self.put_prefix(window, text.end - text.start),
+        match window::<SHORT>(buffer, &text) {
+            Some(window) => self.put_window(window, text.end - text.start),
             None => self.put_bytes(&buffer[text]),
         }
     }
@@ -81,16 +92,23 @@ impl Pen<'_> {
     #[inline(always)]
     pub fn field(&mut self, buffer: &[u8], text: Range<usize>, delimiter: u8) {
         let len = text.end - text.start;
-        if let Some(&window) = window::<32>(buffer, &text)
+        if let Some(window) = window::<SHORT>(buffer, &text)
             && let [low, high] = window.as_chunks().0
         {
             let special = [b'"', b'\n', b'\r', delimiter];
             let found = vector::any_of(low, special) | vector::any_of(high, special) << 16;
             if found.trailing_zeros() as usize >= len {
-                return self.put_prefix(window, len);
+                return self.put_window(window, len);
             }
         }
         self.aside(|pen| pen.quoted_if_needed(&buffer[text], delimiter));
+    }
+
+    #[inline(always)]
+    fn put_window(&mut self, window: &[u8; SHORT], len: usize) {
+        let room = self.fixed_room();
+        *room = *window;
+        self.at += len;
     }
 
     #[inline(never)]
@@ -115,6 +133,14 @@ impl Pen<'_> {
     }
 
     #[inline(always)]
+    fn fixed_room<const N: usize>(&mut self) -> &mut [u8; N] {
+        if self.bytes.get(self.at..).is_none_or(|rest| rest.len() < N) {
+            return grow_for(self.bytes, self.at);
+        }
+        &mut self.bytes[self.at..].as_chunks_mut().0[0]
+    }
+
+    #[inline(always)]
     fn room(&mut self, len: usize) -> &mut [u8] {
         let place = self.at..self.at.wrapping_add(len);
         if self.bytes.get(place.clone()).is_none() {
@@ -131,10 +157,42 @@ fn grow(bytes: &mut Vec<u8>, place: Range<usize>) -> &mut [u8] {
     &mut bytes[place]
 }
 
+#[cold]
+#[inline(never)]
+fn grow_for<const N: usize>(bytes: &mut Vec<u8>, at: usize) -> &mut [u8; N] {
+    &mut grow(bytes, at..at + N).as_chunks_mut().0[0]
+}
+
 /// The `N` bytes from the start of `text`, if they cover it.
 #[inline(always)]
 fn window<'a, const N: usize>(buffer: &'a [u8], text: &Range<usize>) -> Option<&'a [u8; N]> {
-    buffer.get(text.start..text.start + N).filter(|_| text.end - text.start <= N)?.first_chunk()
+    if text.end - text.start > N {
+        return None;
+    }
+    buffer.get(text.start..text.start + N)?.first_chunk()
+}
+
+/// Space for a value of less than [`SHORT`] bytes, written in pieces of at most that size.
+pub struct Room<'a> {
+    bytes: &'a mut [u8; 2 * SHORT],
+    at: usize,
+}
+
+impl Ascii for Room<'_> {
+    fn put(&mut self, text: &str) {
+        text.bytes().for_each(|byte| self.put_byte(byte));
+    }
+
+    #[inline(always)]
+    fn put_byte(&mut self, byte: u8) {
+        self.put_prefix([byte], 1);
+    }
+
+    #[inline(always)]
+    fn put_prefix<const N: usize>(&mut self, bytes: [u8; N], len: usize) {
+        self.bytes[self.at % SHORT..][..N].copy_from_slice(&bytes);
+        self.at += len;
+    }
 }
 
 impl Ascii for Pen<'_> {
@@ -150,9 +208,7 @@ impl Ascii for Pen<'_> {
 
     #[inline(always)]
     fn put_prefix<const N: usize>(&mut self, bytes: [u8; N], len: usize) {
-        if let Some(room) = self.room(N).first_chunk_mut() {
-            *room = bytes;
-        }
+        *self.fixed_room() = bytes;
         self.at += len;
     }
 }

@@ -174,14 +174,14 @@ impl CsvTarget {
         let bare_delimiters = style.columns.len() * delimiter.len();
         for row in block.rows() {
             let (start, at_row) = (pen.at, |failure: Failure| failure.at(Origin::of(row[0])));
-            for &(position, form) in &self.pieces {
-                let cell = row[position];
-                match form {
+            for (position, form) in &self.pieces {
+                let cell = row[*position];
+                match *form {
                     Form::Text => pen.field(block.buffer_of(cell).as_bytes(), cell.text().range(), lead),
                     Form::Spelled { commas } if cell.is_null() => pen.aside(|pen| pen.repeat(b',', commas)),
                     Form::Spelled { .. } => pen.copy(block.buffer_of(cell).as_bytes(), cell.text().range()),
-                    Form::Integer if number::write_short_decimal(pen, cell.exact(), 0) => {}
-                    Form::Decimal { scale } if number::write_short_decimal(pen, cell.exact(), scale) => {}
+                    Form::Integer if write_short(pen, cell, 0) => {}
+                    Form::Decimal { scale } if write_short(pen, cell, scale) => {}
                     Form::Date if let Some(date) = cell.small().and_then(Date::from_days) => iso::write_date(pen, date),
                     Form::Styled { column } => {
                         pen.aside(|pen| write_styled(pen, style, column, cell, block, &mut scratch.text))
@@ -189,7 +189,7 @@ impl CsvTarget {
                         continue;
                     }
                     _ if cell.is_null() => {}
-                    _ => pen.aside(|pen| write_standard(pen, form, cell)),
+                    _ => pen.aside(|pen| write_standard(pen, *form, cell)),
                 }
                 pen.put_byte(lead);
             }
@@ -204,6 +204,14 @@ impl CsvTarget {
         }
         Ok(())
     }
+}
+
+#[inline(always)]
+fn write_short(pen: &mut Pen<'_>, cell: Cell, scale: u8) -> bool {
+    pen.short(
+        #[inline(always)]
+        |room| number::write_short_decimal(room, cell.exact(), scale),
+    )
 }
 
 #[inline(never)]

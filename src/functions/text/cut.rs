@@ -2,21 +2,22 @@
 
 use super::{append, append_repeated, at_least_zero, characters, occurrences};
 use crate::functions::builtin::native;
-use crate::functions::kinds::{Bookmark, Built, Int, Out, Resume, Text};
+use crate::functions::kinds::{Bookmark, Built, Int, Out, Resume, Scanned, Text};
 use crate::functions::{Body, Builtin};
-use crate::value::Fault;
+use crate::value::excerpt::skip_bits;
+use crate::value::{Excerpt, Fault};
 
 pub const BUILTINS: &[Builtin] = &[
-    Builtin::new("Left", native!(left(text: Text, length: Int) -> Text))
+    Builtin::new("Left", native!(left(text: Scanned, length: Int) -> Scanned))
         .aliases(&["StringNumCopy"])
         .doc("The first `length` characters of `text`, or all of it when it is shorter.")
         .unconfirmed("that a `length` below 1 gives \"\"")
         .examples(&[(r#"Left("Zürich", 3)"#, "Zür"), (r#"Left("ab", 5)"#, "ab"), (r#"Left("ab", -1)"#, "")]),
-    Builtin::new("Right", native!(right(text: Text, length: Int) -> Text))
+    Builtin::new("Right", native!(right(text: Scanned, length: Int) -> Scanned))
         .doc("The last `length` characters of `text`, or all of it when it is shorter. Also written `text[length]`.")
         .unconfirmed("that a `length` below 1 gives \"\"")
         .examples(&[(r#"Right("Genève", 3)"#, "ève"), (r#"Right("ab", 5)"#, "ab")]),
-    Builtin::new("Substring", native!(substring(text: Text, start: Int, length: Int, bookmark: Resume) -> Text))
+    Builtin::new("Substring", native!(substring(text: Scanned, start: Int, length: Int, bookmark: Resume) -> Scanned))
         .aliases(&["Substrings1"])
         .doc(
             "Up to `length` characters from position `start`. The first position is 1, and a lower one counts as 1. \
@@ -29,14 +30,14 @@ pub const BUILTINS: &[Builtin] = &[
         ]),
     Builtin::new(
         "Substrings",
-        native!(substring_from_zero(text: Text, start: Int, length: Int, bookmark: Resume) -> Text),
+        native!(substring_from_zero(text: Scanned, start: Int, length: Int, bookmark: Resume) -> Scanned),
     )
     .doc("As `Substring`, but the first position is 0.")
     .unconfirmed("that a `start` past the end gives \"\"")
     .examples(&[(r#"Substrings("Zürich", 2, 9)"#, "rich")]),
     Builtin::new(
         "Field",
-        native!(field(text: Text, delimiter: Text, number: Int, count: Int = "1", bookmark: Resume) -> Text),
+        native!(scanned_field(text: Scanned, delimiter: Scanned, number: Int, count: Int = "1", bookmark: Resume) -> Scanned),
     )
     .doc(
         "Field `number`, from 1, or `count` fields with the delimiters between them. Only the first character of \
@@ -71,7 +72,7 @@ pub const BUILTINS: &[Builtin] = &[
         .examples(&[(r#"Cats("pay", "roll")"#, "payroll")]),
     Builtin::new(
         "StringNumConcatenate",
-        native!((|first, second, length, out| join(first, left(second, length), out))(
+        native!((|first, second, length, out| join(first, characters::first(second, at_least_zero(length)), out))(
             first: Text, second: Text, length: Int, out: Out
         ) -> Built),
     )
@@ -81,27 +82,57 @@ pub const BUILTINS: &[Builtin] = &[
         .doc("Steps through a BASIC dynamic array by a hidden pointer, which IBM does not describe for a Transformer."),
 ];
 
-#[inline]
-fn left(text: &str, length: i64) -> &str {
-    characters::first(text, at_least_zero(length))
+#[inline(always)]
+fn left(text: Excerpt<'_>, length: i64) -> Excerpt<'_> {
+    substring_from_zero(text, 0, length, None)
 }
 
-#[inline]
-fn right(text: &str, length: i64) -> &str {
-    characters::last(text, at_least_zero(length))
+#[inline(always)]
+pub(super) fn right(text: Excerpt<'_>, length: i64) -> Excerpt<'_> {
+    match text.short() {
+        Some(short) if short.is_ascii() => text.part(text.len.saturating_sub(at_least_zero(length))..text.len),
+        _ => text.narrowed_to(characters::last(text.text(), at_least_zero(length))),
+    }
 }
 
-#[inline]
-fn substring<'a>(text: &'a str, start: i64, length: i64, bookmark: Option<&mut Bookmark>) -> &'a str {
+#[inline(always)]
+fn substring<'a>(text: Excerpt<'a>, start: i64, length: i64, bookmark: Option<&mut Bookmark>) -> Excerpt<'a> {
     substring_from_zero(text, start.saturating_sub(1), length, bookmark)
 }
 
-#[inline]
-fn substring_from_zero<'a>(text: &'a str, start: i64, length: i64, bookmark: Option<&mut Bookmark>) -> &'a str {
-    left(characters::skip(text, at_least_zero(start), bookmark), length)
+#[inline(always)]
+pub(super) fn substring_from_zero<'a>(
+    text: Excerpt<'a>,
+    start: i64,
+    length: i64,
+    bookmark: Option<&mut Bookmark>,
+) -> Excerpt<'a> {
+    let (start, length) = (at_least_zero(start), at_least_zero(length));
+    match text.short() {
+        Some(short) if short.is_ascii() => text.part(start.min(text.len)..start.saturating_add(length).min(text.len)),
+        Some(short) => {
+            let from_start = skip_bits(short.characters(), start);
+            text.part(short.first_of(from_start)..short.first_of(skip_bits(from_start, length)))
+        }
+        None => text.narrowed_to(characters::first(characters::skip(text.text(), start, bookmark), length)),
+    }
 }
 
-#[inline]
+#[inline(always)]
+pub(super) fn scanned_field<'a>(
+    text: Excerpt<'a>,
+    delimiter: Excerpt<'_>,
+    number: i64,
+    count: i64,
+    bookmark: Option<&mut Bookmark>,
+) -> Excerpt<'a> {
+    let (Some(short), &[delimiter]) = (text.short(), delimiter.bytes()) else {
+        return text.narrowed_to(field(text.text(), delimiter.text(), number, count, bookmark));
+    };
+    let starts = skip_bits(short.any_of([delimiter]) << 1 | 1, at_least_zero(number).saturating_sub(1));
+    text.part(short.first_of(starts)..short.first_of(skip_bits(starts, at_least_zero(count).max(1)) >> 1))
+}
+
 pub fn field<'a>(text: &'a str, delimiter: &str, number: i64, count: i64, bookmark: Option<&mut Bookmark>) -> &'a str {
     let delimiter = characters::first(delimiter, 1);
     if delimiter.is_empty() {

@@ -18,6 +18,8 @@ pub mod pattern;
 pub mod regex;
 pub mod replace;
 pub mod search;
+#[cfg(test)]
+mod tests;
 pub mod trim;
 pub mod xml;
 

@@ -5,13 +5,13 @@ use hashbrown::HashMap;
 use super::{append, at_least_zero, occurrences};
 use crate::functions::Builtin;
 use crate::functions::builtin::native;
-use crate::functions::kinds::{Int, OtherText, Out, Scratch, Text, TextOrBuilt};
-use crate::value::Fault;
+use crate::functions::kinds::{Int, OtherText, Out, Scanned, Scratch, Text, TextOrBuilt};
+use crate::value::{Excerpt, Fault};
 
 pub const BUILTINS: &[Builtin] = &[
     Builtin::new(
         "Change",
-        native!(change(text: Text, old: Text, new: Text, count: Int = "0", first: Int = "1", out: Out) -> TextOrBuilt),
+        native!(scanned_change(text: Scanned, old: Scanned, new: Scanned, count: Int = "0", first: Int = "1", out: Out) -> TextOrBuilt),
     )
     .aliases(&["FindReplace"])
     .doc(
@@ -87,6 +87,30 @@ fn splice<'a>(
         return Ok(Some(text));
     }
     out.push_str(&text[copied..]);
+    Ok(None)
+}
+
+#[inline(always)]
+pub(super) fn scanned_change<'a>(
+    text: Excerpt<'a>,
+    old: Excerpt<'_>,
+    new: Excerpt<'_>,
+    count: i64,
+    first: i64,
+    out: &mut String,
+) -> Result<Option<&'a str>, Fault> {
+    let Some(short) = text.short().filter(|_| old.len > 0 && new.short().is_some() && count < 1 && first <= 1) else {
+        return change(text.text(), old.text(), new.text(), count, first, out);
+    };
+    let (mut starts, mut copied) = (short.occurrences(old.bytes()), 0);
+    while starts != 0 {
+        let start = short.first_of(starts);
+        text.part(copied..start).append_to(out);
+        new.append_to(out);
+        copied = start + old.len;
+        starts = starts >> copied << copied;
+    }
+    text.part(copied..text.len).append_to(out);
     Ok(None)
 }
 

@@ -2,14 +2,14 @@
 
 use crate::functions::Builtin;
 use crate::functions::builtin::native;
-use crate::functions::kinds::{Optional, Out, Prepare, Prepared, Text, TextOrBuilt};
-use crate::value::{Fault, quoted};
+use crate::functions::kinds::{Optional, Out, Prepare, Prepared, Scanned, Text, TextOrBuilt};
+use crate::value::{Excerpt, Fault, quoted};
 
 pub const BUILTINS: &[Builtin] = &[
     Builtin::new(
         "Trim",
         native!(trim(
-            text: Text, character: Optional<Text>, option: Optional<Prepared<Trimming>>, out: Out
+            text: Scanned, character: Optional<Text>, option: Optional<Prepared<Trimming>>, out: Out
         ) -> TextOrBuilt),
     )
     .doc(
@@ -56,7 +56,7 @@ pub const BUILTINS: &[Builtin] = &[
 ];
 
 #[derive(Clone, Copy)]
-enum Trimming {
+pub(super) enum Trimming {
     All,
     Leading,
     Trailing,
@@ -88,10 +88,29 @@ impl Prepare for Trimming {
     }
 }
 
-#[inline]
-fn trim<'a>(text: &'a str, character: Option<&str>, option: Option<&Trimming>, out: &mut String) -> Option<&'a str> {
-    let Some(character) = character else { return without_redundant_blanks(text, out) };
-    match (option.unwrap_or(&Trimming::Redundant), character.chars().next()) {
+#[inline(always)]
+pub(super) fn trim<'a>(
+    text: Excerpt<'a>,
+    character: Option<&str>,
+    option: Option<&Trimming>,
+    out: &mut String,
+) -> Option<&'a str> {
+    if let Some(character) = character {
+        return trim_character(text.text(), character, option.unwrap_or(&Trimming::Redundant), out);
+    }
+    if let Some(short) = text.short() {
+        let blanks = short.any_of(*b" \t");
+        let (solid, repeats) = (short.all() & !blanks, blanks & blanks >> 1);
+        let (start, end) = (short.first_of(solid), (u64::BITS - solid.leading_zeros()) as usize);
+        if short.first_of(repeats >> start << start) >= end {
+            return Some(text.part(start.min(end)..end).text());
+        }
+    }
+    without_redundant_blanks(text.text(), out)
+}
+
+fn trim_character<'a>(text: &'a str, character: &str, option: &Trimming, out: &mut String) -> Option<&'a str> {
+    match (option, character.chars().next()) {
         (Trimming::RedundantBlanks, _) => without_redundant_blanks(text, out),
         (Trimming::LeadingBlanks, _) => Some(without_leading_blanks(text)),
         (Trimming::TrailingBlanks, _) => Some(without_trailing_blanks(text)),
@@ -126,7 +145,6 @@ fn without_outer_blanks(text: &str) -> &str {
     without_trailing_blanks(without_leading_blanks(text))
 }
 
-#[inline]
 fn without_redundant_blanks<'a>(text: &'a str, out: &mut String) -> Option<&'a str> {
     let text = without_outer_blanks(text);
     if may_repeat_a_blank(text.as_bytes()) {
@@ -204,7 +222,7 @@ mod tests {
             let mut expected: Vec<char> = text.trim_matches([' ', '\t']).chars().collect();
             expected.dedup_by(|next, kept| " \t".contains(*next) && " \t".contains(*kept));
             let mut out = String::new();
-            let trimmed = trim(&text, None, None, &mut out);
+            let trimmed = trim(text.as_str().into(), None, None, &mut out);
             prop_assert_eq!(trimmed.unwrap_or(&out), String::from_iter(expected));
         }
     }

@@ -44,14 +44,25 @@ impl TemporalFormat {
     }
 }
 
+#[inline(always)]
+fn two_digits(value: u32) -> &'static str {
+    const PAIRS: &str = "00010203040506070809101112131415161718192021222324252627282930313233343536373839\
+        40414243444546474849505152535455565758596061626364656667686970717273747576777879\
+        8081828384858687888990919293949596979899";
+    &PAIRS[2 * value as usize..2 * value as usize + 2]
+}
+
 impl Number {
-    #[inline]
+    #[inline(always)]
     fn write(self, out: &mut impl Ascii, value: u32) {
         let width = usize::from(self.width);
         match self.padding {
             Padding::Zeros | Padding::OptionalZeros if width == 2 => {
-                out.put_byte(b'0' + (value / 10) as u8);
-                out.put_byte(b'0' + (value % 10) as u8);
+                out.put(two_digits(value));
+            }
+            _ if self.field == Field::Year && width == 4 => {
+                out.put(two_digits(value / 100));
+                out.put(two_digits(value % 100));
             }
             Padding::Spaces if self.field != Field::Year => {
                 write_spaces(out, width - 1 - value.checked_ilog10().unwrap_or(0) as usize);

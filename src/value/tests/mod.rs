@@ -10,7 +10,7 @@ use proptest::test_runner::RngSeed;
 
 use super::decimal::{MAX_DIGITS, power_of_ten};
 
-fn seeded() -> ProptestConfig {
+pub fn seeded() -> ProptestConfig {
     ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 

@@ -22,9 +22,9 @@ pub trait Vectorized {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-pub use portable::{any_of, run};
+pub use portable::{any_of, run, signed_above};
 #[cfg(target_arch = "x86_64")]
-pub use x86::{any_of, run};
+pub use x86::{any_of, run, signed_above};
 
 #[cfg(any(test, not(target_arch = "x86_64")))]
 pub mod portable {
@@ -45,8 +45,13 @@ pub mod portable {
     }
 
     #[inline(always)]
-    pub fn any_of(bytes: &[u8; 16], wanted: [u8; 4]) -> u32 {
+    pub fn any_of<const N: usize>(bytes: &[u8; 16], wanted: [u8; N]) -> u32 {
         mask(bytes, wanted) as u32
+    }
+
+    #[inline(always)]
+    pub fn signed_above(bytes: &[u8; 16], bound: i8) -> u32 {
+        bytes.iter().rev().fold(0, |mask, byte| mask << 1 | u32::from(byte.cast_signed() > bound))
     }
 
     #[inline(always)]
@@ -96,19 +101,28 @@ mod x86 {
 
     /// The bytes that equal one of `wanted`.
     #[inline(always)]
-    pub fn any_of(bytes: &[u8; 16], wanted: [u8; 4]) -> u32 {
+    pub fn any_of<const N: usize>(bytes: &[u8; 16], wanted: [u8; N]) -> u32 {
         // SAFETY: every x86-64 processor has SSE2, and the load is of these sixteen bytes, unaligned.
         unsafe {
             let bytes = _mm_loadu_si128(bytes.as_ptr().cast());
-            let equal = |index: usize| _mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted[index] as i8));
-            _mm_movemask_epi8(_mm_or_si128(_mm_or_si128(equal(0), equal(1)), _mm_or_si128(equal(2), equal(3)))) as u32
+            let or_equal = |found, byte: u8| _mm_or_si128(found, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte as i8)));
+            _mm_movemask_epi8(wanted.into_iter().fold(_mm_setzero_si128(), or_equal)) as u32
+        }
+    }
+
+    /// The bytes that are above `bound` when read with a sign.
+    #[inline(always)]
+    pub fn signed_above(bytes: &[u8; 16], bound: i8) -> u32 {
+        // SAFETY: as for `any_of`.
+        unsafe {
+            _mm_movemask_epi8(_mm_cmpgt_epi8(_mm_loadu_si128(bytes.as_ptr().cast()), _mm_set1_epi8(bound))) as u32
         }
     }
 
     impl Lanes for Sse2 {
         #[inline(always)]
         fn equal(self, bytes: &[u8; 64], wanted: u8) -> u64 {
-            bytes.as_chunks().0.iter().rev().fold(0, |mask, part| mask << 16 | u64::from(any_of(part, [wanted; 4])))
+            bytes.as_chunks().0.iter().rev().fold(0, |mask, part| mask << 16 | u64::from(any_of(part, [wanted])))
         }
     }
 
@@ -153,7 +167,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::formats::csv::tests::seeded(256))]
+        #![proptest_config(crate::value::tests::seeded())]
 
         #[test]
         fn every_instruction_set_agrees(bytes in prop::array::uniform(prop::sample::select(&b"\0\x01,-\x80\xAC\xFF"[..]))) {
@@ -166,6 +180,7 @@ mod tests {
             prop_assert_eq!(masks.run(x86::Sse2), expected);
             let (start, wanted) = (bytes.first_chunk().unwrap(), [0, b',', 0xFF, b'"']);
             prop_assert_eq!(any_of(start, wanted), portable::any_of(start, wanted));
+            prop_assert_eq!(signed_above(start, -65), portable::signed_above(start, -65));
         }
     }
 }
