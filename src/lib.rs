@@ -13,6 +13,8 @@ pub mod functions;
 pub mod import;
 pub mod inspect;
 mod job;
+#[cfg(feature = "lsp")]
+pub mod lsp;
 pub mod operations;
 pub mod options;
 pub mod reference;

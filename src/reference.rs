@@ -184,7 +184,7 @@ impl Entry {
         self.names.iter().map(|name| format!("[{name}](#{})", self.names[0].to_lowercase()))
     }
 
-    fn example_lines(&self) -> String {
+    pub(crate) fn example_lines(&self) -> String {
         let line = |&(expression, result): &Example| match result {
             "fails" => format!("{expression}  fails\n"),
             _ if result.is_empty() || result.trim() != result => format!("{expression}{GIVES}\"{result}\"\n"),
@@ -199,7 +199,7 @@ fn comments<'a>(lines: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'
     lines.map_while(|line| line.strip_prefix("//")).map(str::trim)
 }
 
-fn signature_of(function: &Function, text: &str) -> String {
+pub(crate) fn signature_of(function: &Function, text: &str) -> String {
     let arguments: Vec<&str> = function.arguments.iter().map(|argument| &text[argument.span.range()]).collect();
     let result = function.result.as_ref().map(|ty| format!(" {}", &text[ty.span.range()])).unwrap_or_default();
     format!("{}({}){result}", function.name.text, arguments.join(", "))

@@ -28,8 +28,11 @@ pub use diagnostic::{Diagnostic, Severity, fold, list, same_name, suggestion};
 pub use expression::with_stack;
 pub use graph::Graph;
 pub use modules::{Loader, Module, Modules};
+pub use names::macro_names;
 pub use schema::{Access, Open, Schema};
-pub use settings::literal_options;
+pub use settings::{is_path_parameter, literal_options};
+pub use types::TYPE_NAMES;
+pub use wiring::reject_option;
 use xfm_grammar::ast;
 
 use self::library::Library;

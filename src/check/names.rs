@@ -36,6 +36,11 @@ const MACROS: &[(&str, MacroValue)] = &[
     ("DSProjectId", MacroValue::Fixed("")),
 ];
 
+/// The names of DataStage's macros.
+pub fn macro_names() -> impl Iterator<Item = &'static str> {
+    MACROS.iter().map(|(name, _)| *name)
+}
+
 impl Scope<'_, '_> {
     pub(super) fn bare_name(&mut self, name: &Name) -> Expr {
         if let Some((_, local, ty)) = self.arguments.iter().find(|(argument, ..)| same_name(&argument.text, &name.text))

@@ -71,10 +71,6 @@ impl Checker<'_> {
 
 impl Scope<'_, '_> {
     fn path_parts(&mut self, mut text: &str, span: ast::Span) -> Vec<Expr> {
-        let is_name = |name: &str| {
-            name.starts_with(|first: char| !first.is_numeric())
-                && name.chars().all(|part| part.is_alphanumeric() || "_.$".contains(part))
-        };
         let (mut parts, mut searched) = (Vec::new(), 0);
         while let Some(mark) = text[searched..].find('#').map(|offset| searched + offset) {
             searched = mark + 1;
@@ -86,7 +82,7 @@ impl Scope<'_, '_> {
             {
                 continue;
             }
-            if let Some((name, after)) = text[searched..].split_once('#').filter(|(name, _)| is_name(name)) {
+            if let Some((name, after)) = text[searched..].split_once('#').filter(|(name, _)| is_path_parameter(name)) {
                 let value = self.parameter(name, span);
                 let plain = value.ty.widened();
                 let value = self.convert(value, plain);
@@ -97,6 +93,12 @@ impl Scope<'_, '_> {
         parts.push(Expr::constant(text.into(), span));
         parts
     }
+}
+
+/// Whether this, between two `#` in a path, is taken for a parameter's name.
+pub fn is_path_parameter(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_numeric())
+        && name.chars().all(|part| part.is_alphanumeric() || "_.$".contains(part))
 }
 
 /// The options whose values are literals, which all that shape a job are.

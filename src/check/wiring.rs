@@ -183,7 +183,7 @@ impl Checker<'_> {
 }
 
 /// The link that `with (reject = "link")` names.
-fn reject_option(stage: &ast::Stage) -> Option<Name> {
+pub fn reject_option(stage: &ast::Stage) -> Option<Name> {
     let setting = stage.options.iter().find(|setting| same_name(&setting.name.text, "reject"))?;
     if let ExprKind::Text(text) = &setting.value.kind {
         Some(Name { text: text.clone(), span: setting.value.span })

@@ -9,6 +9,8 @@ mod fmt;
 mod functions;
 mod import;
 mod init;
+#[cfg(feature = "lsp")]
+mod lsp;
 mod repl;
 mod run;
 mod terminal;
@@ -61,6 +63,9 @@ enum Command {
     Import(import::Arguments),
     /// Compare two files of rows by value
     Diff(diff::Arguments),
+    /// Serve an editor over the Language Server Protocol
+    #[cfg(feature = "lsp")]
+    Lsp(lsp::Arguments),
     /// Print the script with which a shell completes these commands
     Completions(completions::Arguments),
 }
@@ -84,6 +89,8 @@ pub fn command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Init(arguments) => init::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
+        #[cfg(feature = "lsp")]
+        Command::Lsp(arguments) => lsp::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments),
     };
     outcome.unwrap_or_else(|error| {

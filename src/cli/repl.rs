@@ -1,6 +1,6 @@
 //! `xfm eval` with no expression: a prompt on a terminal, and otherwise a value for each expression that is piped in.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, BufRead, IsTerminal};
 
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
@@ -27,22 +27,25 @@ Tab completes names, and the arrow keys bring back earlier lines.
 ";
 
 pub fn run(run: Run) -> Outcome {
-    let calculator = Calculator::new(run);
-    if io::stdin().is_terminal() { converse(calculator) } else { read_piped(calculator) }
+    let mut calculator = Calculator::new(run);
+    if io::stdin().is_terminal() {
+        return converse(calculator);
+    }
+    answer_each(&mut calculator, io::stdin().lock(), false)?;
+    Ok(0.into())
 }
 
 /// It stops at the first error, so that the n-th value is always that of the n-th expression.
-fn read_piped(mut calculator: Calculator) -> Outcome {
+fn answer_each(calculator: &mut Calculator, lines: impl BufRead, with_type: bool) -> Result<(), Error> {
     let mut entry = String::new();
-    for line in io::stdin().lines() {
+    for line in lines.lines() {
         entry += &line.map_err(|error| Error::io("read standard input", &error))?;
         entry.push('\n');
         if !is_unfinished(&entry) {
-            answer(&mut calculator, &std::mem::take(&mut entry), false)?;
+            answer(calculator, &std::mem::take(&mut entry), with_type)?;
         }
     }
-    answer(&mut calculator, &entry, false)?;
-    Ok(0.into())
+    answer(calculator, &entry, with_type)
 }
 
 fn converse(calculator: Calculator) -> Outcome {
@@ -64,7 +67,8 @@ fn converse(calculator: Calculator) -> Outcome {
             ["quit" | "exit"] => return Ok(0.into()),
             ["help" | "?"] => terminal::print(HELP),
             ["help" | "?", name] => functions::look_up(&reference::sections(), name).and_then(terminal::print),
-            _ => answer(&mut prompt.calculator, &entry, io::stdout().is_terminal()),
+            // Several lines may have been pasted at once.
+            _ => answer_each(&mut prompt.calculator, entry.as_bytes(), io::stdout().is_terminal()),
         };
         done.unwrap_or_else(|error| terminal::show_error(&error));
     }

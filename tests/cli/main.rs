@@ -9,6 +9,8 @@ mod docs;
 mod fmt;
 mod functions;
 mod import;
+#[cfg(all(feature = "lsp", unix))]
+mod lsp;
 mod model;
 mod repl;
 mod stages;
