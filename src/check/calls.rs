@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use xfm_grammar::Span;
-use xfm_grammar::ast::{self, ExprKind, Item, Name};
+use xfm_grammar::ast::{self, ExprKind, Name};
 
 use super::expression::Destination;
 use super::scope::Scope;
@@ -171,20 +171,14 @@ impl Scope<'_, '_> {
     fn unknown_function(&self, name: &Name) -> Diagnostic {
         let error =
             Diagnostic::error(name.span, format!("there is no function `{}`", name.text)).label("unknown function");
-        if self.checker.has_said_enough() {
-            return error;
-        }
-        let defines = |text: &str| {
-            let items = xfm_grammar::parse_script(text).script.items;
-            items
-                .iter()
-                .any(|item| matches!(item, Item::Function(function) if same_name(&function.name.text, &name.text)))
-        };
-        if let Some((module, _)) = stdlib::MODULES.iter().find(|(_, text)| defines(text)) {
+        if let Some(module) = stdlib::module_with(&name.text) {
             return error.help(format!("it is in the standard library: add `use \"{module}\";`"));
         }
         if let Some(ours) = equivalent(&name.text) {
             return error.help(format!("use {ours}"));
+        }
+        if self.checker.has_said_enough() {
+            return error;
         }
         let mut known: Vec<&str> = functions::all().flat_map(Builtin::names).collect();
         known.extend(self.checker.visible_functions());

@@ -77,9 +77,26 @@ pub fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     let name = fold(name);
     let limit = (name.chars().count() / 3).clamp(1, 3);
     let comparable = |known: &&str| name.len() <= LONGEST && known.len().abs_diff(name.len()) <= 4 * limit;
-    let distances =
-        known.into_iter().filter(comparable).map(|known| (strsim::osa_distance(&name, &fold(known)), known));
-    distances.filter(|(distance, _)| *distance <= limit).min_by_key(|(distance, _)| *distance).map(|(_, known)| known)
+    let (letters, mut nearest, mut to_beat) = (letter_counts(&name), None, limit + 1);
+    for known in known.into_iter().filter(comparable) {
+        // An edit adds at most one letter and drops at most one, which rules most names out cheaply.
+        let unshared: usize = letter_counts(known).iter().zip(letters).map(|(a, b)| usize::from(a.abs_diff(b))).sum();
+        if (unshared.div_ceil(2) < to_beat || !known.is_ascii())
+            && let distance = strsim::osa_distance(&name, &fold(known))
+            && distance < to_beat
+        {
+            (nearest, to_beat) = (Some(known), distance);
+        }
+    }
+    nearest
+}
+
+fn letter_counts(name: &str) -> [u8; 64] {
+    let mut counts = [0_u8; 64];
+    for place in name.chars().map(|letter| letter.to_ascii_uppercase() as usize % 64) {
+        counts[place] = counts[place].saturating_add(1);
+    }
+    counts
 }
 
 /// "`a`, `b` and `c`", cut short when there are many.

@@ -24,6 +24,8 @@ mod types;
 mod variables;
 mod wiring;
 
+use std::cell::Cell;
+
 pub use diagnostic::{Diagnostic, Severity, fold, list, same_name, suggestion};
 pub use expression::with_stack;
 pub use graph::Graph;
@@ -39,6 +41,8 @@ use self::library::Library;
 use self::scope::{Place, Scope};
 use self::typed::{Expr, Local};
 use crate::value::Column;
+
+const MAX_SUGGESTIONS: usize = 30;
 
 /// What is known of a source's data.
 pub enum Shape {
@@ -58,6 +62,7 @@ struct Checker<'a> {
     library: Library<'a>,
     graph: Graph,
     locals: usize,
+    suggestions_left: Cell<usize>,
 }
 
 /// The graph can be run only if no diagnostic is an error.
@@ -85,6 +90,7 @@ impl<'a> Checker<'a> {
             library: Library::default(),
             graph: Graph::default(),
             locals: 0,
+            suggestions_left: Cell::new(MAX_SUGGESTIONS),
         };
         checker.check_library();
         checker
@@ -94,9 +100,9 @@ impl<'a> Checker<'a> {
         self.diagnostics.push(Diagnostic { file: self.file, ..diagnostic });
     }
 
-    /// Suggestions take time, and nobody reads this many.
+    /// Asked before each search for a suggestion, since those take time and nobody reads many.
     fn has_said_enough(&self) -> bool {
-        self.diagnostics.len() > 200
+        self.suggestions_left.replace(self.suggestions_left.get().saturating_sub(1)) == 0
     }
 
     /// The script's text at `span`, on one line and short enough for a message.

@@ -29,7 +29,10 @@ impl Checker<'_> {
             let ty = variable.ty.as_ref().map_or(Type::Null, |ty| self.declared_type(ty));
             rows.declare(&variable.name.text, ty, variable.name.span, *in_loop);
         }
+        // What inference reports is dropped, so it needs no suggestions.
+        let suggestions_left = self.suggestions_left.take();
         self.infer_types(rows, written);
+        self.suggestions_left.set(suggestions_left);
         for (index, (variable, in_loop)) in written.iter().enumerate() {
             self.derive(rows, index, variable, *in_loop);
         }

@@ -98,6 +98,7 @@ impl Checker<'_> {
                 "that is a transformer; name one of its links: {}",
                 list(found.outputs.iter().map(|output| output.link.text.as_str()))
             )),
+            None if self.has_said_enough() => error,
             None => error.suggest(
                 &name.text,
                 "the links are",

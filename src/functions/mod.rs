@@ -15,6 +15,10 @@ mod text;
 mod utility;
 mod validity;
 
+use std::sync::LazyLock;
+
+use hashbrown::HashMap;
+
 pub use builtin::{Body, Builtin, Effect, Example, Native, Param, ParamKind, Returns, Takes};
 pub use call::{Call, CallSite, Environment, Memo, RunFacts, Texts, Workspace, split_buffers};
 pub use intrinsic::Intrinsic;
@@ -69,5 +73,8 @@ pub fn all() -> impl Iterator<Item = &'static Builtin> {
 
 /// The function with this name or alias, in any letter case.
 pub fn find(name: &str) -> Option<&'static Builtin> {
-    all().find(|builtin| builtin.names().any(|known| known.eq_ignore_ascii_case(name)))
+    static BY_NAME: LazyLock<HashMap<String, &Builtin>> = LazyLock::new(|| {
+        all().flat_map(|builtin| builtin.names().map(move |name| (name.to_ascii_lowercase(), builtin))).collect()
+    });
+    BY_NAME.get(&name.to_ascii_lowercase()).copied()
 }
