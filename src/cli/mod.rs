@@ -9,6 +9,7 @@ mod fmt;
 mod functions;
 mod import;
 mod init;
+mod interrupt;
 #[cfg(feature = "lsp")]
 mod lsp;
 mod repl;

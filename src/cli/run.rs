@@ -10,7 +10,7 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use xfm::{Error, Job, Progress, Run};
 
-use super::{Outcome, terminal};
+use super::{Outcome, interrupt, terminal};
 
 /// A run that ends sooner shows no progress bar.
 const QUIET_TIME: Duration = Duration::from_millis(700);
@@ -108,29 +108,19 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if let Some(bar) = bar.clone() {
         run = run.on_progress(move |progress| advance(&bar, progress));
     }
-    exit_on_interrupt(bar.clone());
+    let clear_bar = move || bar.iter().for_each(ProgressBar::finish_and_clear);
+    run = run.interrupt(interrupt::flag(clear_bar.clone()));
     let result = match &arguments.report {
         Some(page) => job.run_with_report(run, page),
         None => job.run(run),
     };
-    bar.iter().for_each(ProgressBar::finish_and_clear);
+    clear_bar();
 
     let summary = result?;
     if !arguments.quiet {
         terminal::note(summary);
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// A run may be blocked on a read, so the handler does not wait for it.
-fn exit_on_interrupt(bar: Option<ProgressBar>) {
-    // Without a handler the signal still ends the process, and outputs are still whole.
-    let _ = ctrlc::set_handler(move || {
-        xfm::abandon_outputs();
-        bar.iter().for_each(ProgressBar::finish_and_clear);
-        terminal::show_error(&Error::Interrupted);
-        std::process::exit(Error::Interrupted.exit_code().into());
-    });
 }
 
 fn progress_bar() -> ProgressBar {

@@ -22,6 +22,8 @@ pub struct Failure {
     pub label: Option<String>,
     /// The reader of standard output, the run's only target, has closed it, as `head` does. That is no fault to report.
     pub output_closed: bool,
+    /// The run was asked for wrongly, and neither the data nor the machine is at fault.
+    pub is_misuse: bool,
 }
 
 #[derive(Debug)]

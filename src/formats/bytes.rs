@@ -35,7 +35,8 @@ impl ByteReader {
         let size = metadata.filter(|found| found.is_file() && found.len() > 0).map(|found| found.len());
         let file = file.map(Arc::new);
         let source: Box<dyn Read + Send> = match file.clone() {
-            Some(file) => Box::new(file),
+            // What is added meanwhile may be this job's own output.
+            Some(file) => Box::new(file.take(size.unwrap_or(u64::MAX))),
             None => Box::new(io::stdin()),
         };
         let unreported = Arc::new(AtomicU64::new(0));

@@ -1,6 +1,7 @@
 //! Reads and writes one column's values as text, under the column's options and its file's.
 
 use super::dates::{self, Unclear};
+use super::numbers;
 use crate::flow::Failure;
 use crate::options::Options;
 use crate::value::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND, Timestamp};
@@ -8,6 +9,8 @@ use crate::value::{
     Cell, Column, Conversion, Converted, Fault, FaultKind, Fraction, Precision, TemporalFormat, Type, number, quoted,
     spell,
 };
+
+const USUAL_NULLS: [&str; 8] = ["null", "n/a", "#n/a", "na", "nan", "none", "\\n", "-"];
 
 #[derive(Clone, Debug)]
 pub struct FieldReader {
@@ -128,11 +131,15 @@ impl FieldReader {
             return Ok(Cell::from_bool(truth == 1));
         }
         let start = scratch.len();
-        let result = match write_plain_number(scratch, text, self.decimal_mark, self.column.ty.is_floating()) {
-            Some(()) => convert(&scratch[start..]).map_err(|fault| {
+        let result = match numbers::write_plain(scratch, text, self.decimal_mark, self.column.ty.is_floating()) {
+            Ok(()) => convert(&scratch[start..]).map_err(|fault| {
                 Fault::new(fault.kind(), fault.message().replacen(&quoted(&scratch[start..]), &quoted(text), 1))
             }),
-            None => Err(self.not_a_number(text)),
+            Err(numbers::Unclear::Invalid) => Err(self.not_a_number(text)),
+            Err(numbers::Unclear::Rounded) => Err(Fault::invalid(format!(
+                "{} has lost its last digits, as a long number does in a spreadsheet; export the column as text",
+                quoted(text)
+            ))),
         };
         scratch.truncate(start);
         result
@@ -141,6 +148,9 @@ impl FieldReader {
     #[cold]
     fn not_a_number(&self, text: &str) -> Fault {
         let advice = match self.decimal_mark {
+            _ if USUAL_NULLS.iter().any(|word| word.eq_ignore_ascii_case(text)) => {
+                format!("; if it means no value, set `null = \"{text}\"`")
+            }
             _ if text.contains(char::is_alphabetic) || !text.contains([',', '.']) => String::new(),
             None if text.contains(',') => {
                 "; set `decimal_mark` to \",\" if the comma stands before decimals, or to \".\" if it groups thousands"
@@ -299,26 +309,6 @@ fn check_readable(format: &TemporalFormat, column: &Column) -> Result<(), Failur
         Type::Time(_) => Ok(()),
         _ => format.check_reads_date().map_err(|fault| Failure::new(fault.message())),
     }
-}
-
-/// Rewrites a number with a plain sign and point and no grouping. Points and commas group thousands only once the
-/// decimal mark is known to be the other; spaces and apostrophes always may.
-pub fn write_plain_number(out: &mut String, text: &str, mark: Option<char>, exponent_allowed: bool) -> Option<()> {
-    let negative = text.strip_prefix(['-', '−']).or_else(|| text.strip_suffix('-'));
-    let digits = negative.or_else(|| text.strip_prefix('+')).unwrap_or(text);
-    let (digits, exponent) =
-        digits.split_at(digits.find(['e', 'E']).filter(|_| exponent_allowed).unwrap_or(digits.len()));
-    let (whole, fraction) = digits.split_once(mark.unwrap_or('.')).unwrap_or((digits, ""));
-    let are_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-    let groups =
-        |it: char| matches!(it, ' ' | '\u{A0}' | '\u{202F}' | '\'' | '’') || mark.is_some() && ".,".contains(it);
-    let separator = whole.chars().find(|&it| groups(it));
-    out.push_str(if negative.is_some() { "-" } else { "" });
-    for (index, group) in whole.split(|it| Some(it) == separator).enumerate() {
-        let fits = if index > 0 { group.len() == 3 } else { (1..=3).contains(&group.len()) && !group.starts_with('0') };
-        (are_digits(group) && (fits || separator.is_none())).then(|| out.push_str(group))?;
-    }
-    (are_digits(fraction) && whole.len() + fraction.len() > 0).then(|| out.extend([".", fraction, exponent]))
 }
 
 #[cold]

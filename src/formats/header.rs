@@ -112,11 +112,14 @@ pub fn find_undeclared(lines: &[Line], file: &str) -> Result<usize, Failure> {
 
     let later = filled[1..].iter().copied();
     if spans_table(&lines[first]) {
-        // A title can have as many fields as a narrow table, by having a comma in it.
+        // A title can have as many fields as a narrow table, by having a comma in it. A line of headings over groups of
+        // columns leaves some unnamed.
         let is_prose = |line: &Line| line.fields.iter().skip(1).any(|field| field.starts_with(' '));
         let rival = later.take(5).find(|&index| {
             let line = &lines[index];
-            let set_apart = follows_gap(index) || (is_prose(&lines[first]) && !is_prose(line));
+            let set_apart = follows_gap(index)
+                || (is_prose(&lines[first]) && !is_prose(line))
+                || (index == first + 1 && lines[first].filled().count() < line.filled().count());
             let only_gap = || filled.iter().filter(|&&other| other > first && follows_gap(other)).count() == 1;
             let stands_out = heads_figures(index) || (usual_extent == 1 && only_gap());
             set_apart && line.filled().count() >= usual_extent && line.could_be_names() && stands_out

@@ -11,6 +11,7 @@ pub mod field;
 pub mod header;
 mod jsonl;
 mod location;
+pub mod numbers;
 mod outputs;
 #[cfg(feature = "parquet")]
 mod parquet;

@@ -10,6 +10,7 @@ use crate::compile::{self, Bindings};
 use crate::flow::Failure;
 use crate::formats::{self, Location, SourceSpec, TargetSpec};
 use crate::options::Options;
+use crate::report::Report;
 use crate::value::{Column, Conversion, Type, Value};
 
 /// A source or an output of one run.
@@ -100,6 +101,12 @@ impl<'a> Binder<'a> {
 
     pub fn options(&self, settings: &Settings) -> Result<Options, Error> {
         compile::evaluate_settings(settings, &self.bindings).map_err(|bad| Error::in_script(&self.job.modules, bad))
+    }
+
+    /// Refuses file options that are wrong, now that parameters have their values.
+    pub fn vet_options(&self, graph: &Graph) -> Result<(), Error> {
+        let errors = vet_options(graph, |settings| self.options(settings).ok());
+        if errors.is_empty() { Ok(()) } else { Err(Error::Script(Report::new(&self.job.modules, errors))) }
     }
 
     /// A path in the script starts at the script's folder, and one given to the run at the working folder.
@@ -268,26 +275,27 @@ fn file_name(link: &str) -> Result<String, Error> {
 /// What the formats have against the options that the script spells out.
 pub fn vet_literal_options(graph: &Graph) -> Vec<Diagnostic> {
     // An option that is missing for now may be the one that makes the others right.
-    let all_literal = |settings: &Settings| {
+    vet_options(graph, |settings| {
         settings.iter().all(|(_, value)| value.literal().is_some()).then(|| literal_options(settings))
-    };
+    })
+}
+
+/// A source or target is passed over if `values` cannot give all its options.
+fn vet_options(graph: &Graph, values: impl Fn(&Settings) -> Option<Options>) -> Vec<Diagnostic> {
     let sources = sources(graph).filter_map(|(node, source)| {
         let columns =
-            source.declared.iter().flatten().map(|(column, settings)| Some((column.clone(), all_literal(settings)?)));
-        Some((
-            node.span,
-            formats::vet_source(&all_literal(&source.settings)?, &columns.collect::<Option<Vec<_>>>()?).err()?,
-        ))
+            source.declared.iter().flatten().map(|(column, settings)| Some((column.clone(), values(settings)?)));
+        Some((node.span, formats::vet_source(&values(&source.settings)?, &columns.collect::<Option<Vec<_>>>()?).err()?))
     });
     let targets = graph.targets.iter().filter_map(|target| {
         let schema = &graph.links[target.link].schema;
         let known = schema.open == Open::Closed && schema.columns().iter().all(|column| column.ty != Type::Null);
         let columns = if known {
-            target_columns(graph, target.link, |settings| all_literal(settings).ok_or(())).ok()?
+            target_columns(graph, target.link, |settings| values(settings).ok_or(())).ok()?
         } else {
             Vec::new()
         };
-        Some((target.span, formats::vet_target(&all_literal(&target.settings)?, &columns).err()?))
+        Some((target.span, formats::vet_target(&values(&target.settings)?, &columns).err()?))
     });
     let error = |(span, failure): (_, Failure)| {
         let message = failure.columns.map(|columns| format!("{columns}: ")).unwrap_or_default() + &failure.message;

@@ -79,6 +79,9 @@ impl Error {
         if failure.output_closed {
             return Self::OutputClosed;
         }
+        if failure.is_misuse {
+            return Self::Usage(failure.help.iter().fold(failure.message, |message, help| message + "; " + help));
+        }
         let file = failure.origin.zip(flow).and_then(|(origin, flow)| flow.file_name(origin.file));
         let line = failure.origin.map(|origin| origin.line).filter(|&line| line > 0);
         let place: Vec<String> =

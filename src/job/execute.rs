@@ -11,7 +11,7 @@ use super::limit::RejectLimit;
 use super::memory::Shares;
 use super::schedule::{Schedule, Sink};
 use super::stages::{Builder, Prepared};
-use super::{Error, Job, Progress, Run, Summary};
+use super::{Error, Job, Progress, Run, Summary, overlap};
 use crate::check::graph::{LinkId, NodeKind, Role};
 use crate::check::{self, Diagnostic, Graph, Open, Shape, same_name};
 use crate::flow::{Failure, Flow, Stop, Tally};
@@ -33,12 +33,15 @@ pub fn execute(job: &Job, run: &Run) -> Result<Summary, Error> {
     let execution =
         Execution { job, run, binder: Binder::new(job, run)?, flow: Flow::new(run.resources, run.interrupt.clone()) };
     let sources = execution.binder.sources()?;
+    let summary_file = run.summary_file.as_ref().map(|path| Location { text: path, base: "".as_ref() });
     // A mistake in the command should not wait for the data.
-    execution.binder.targets(&job.graph)?;
+    overlap::refuse(&sources, &execution.binder.targets(&job.graph)?, summary_file)?;
+    execution.binder.vet_options(&job.graph)?;
     let inputs = sources.iter().map(|source| execution.open(source)).collect::<Result<Vec<_>, _>>()?;
     let mut graph = execution.check_with_data(&sources, &inputs)?;
     let watched = run.inspector.as_ref().map_or(Ok(Vec::new()), |inspector| inspector.checked(&mut graph))?;
     let targets = execution.binder.targets(&graph)?;
+    execution.binder.vet_options(&graph)?;
 
     let source_links =
         graph.nodes.iter().filter(|node| matches!(node.kind, NodeKind::Source(_))).map(|node| node.outputs[0]);
@@ -46,7 +49,6 @@ pub fn execute(job: &Job, run: &Run) -> Result<Summary, Error> {
         source_links.zip(&inputs).filter(|(_, input)| input.can_spell()).map(|(link, _)| link).collect();
     let layouts = layouts::plan(&graph, &spelled, &targets, watched);
     let mut outputs = Outputs::default();
-    let summary_file = run.summary_file.as_ref().map(|path| Location { text: path, base: "".as_ref() });
     run.out_dir.iter().try_for_each(|folder| outputs.create_folder(folder))?;
     let summary_file = summary_file.map(|location| outputs.create("the summary", location, false)).transpose()?;
 
@@ -55,6 +57,9 @@ pub fn execute(job: &Job, run: &Run) -> Result<Summary, Error> {
     if let Some(mut file) = summary_file {
         writeln!(file, "{}", summary.to_json()).map_err(|error| file.failure(error))?;
         file.finish()?;
+    }
+    if run.interrupt.load(Relaxed) {
+        return Err(Error::Interrupted);
     }
     outputs.commit()?;
     Ok(summary)

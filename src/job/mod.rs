@@ -11,6 +11,7 @@ mod inspector;
 mod layouts;
 mod limit;
 mod memory;
+mod overlap;
 mod pairings;
 mod reformat;
 mod run;

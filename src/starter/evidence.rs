@@ -3,7 +3,8 @@
 //! Standard spellings are judged as `profile` judges them. For any other, the reader that a source would use is tried,
 //! and a column gets a type only if just one way of reading fits every value.
 
-use crate::formats::field::{FieldReader, write_plain_number};
+use crate::formats::field::FieldReader;
+use crate::formats::numbers;
 use crate::options::Options;
 use crate::stages::Likely;
 use crate::value::decimal::MAX_DIGITS;
@@ -138,7 +139,8 @@ impl Readers {
                 own
             } else {
                 scratch.clear();
-                let plain = write_plain_number(scratch, text, Some(mark), false).filter(|()| !text.starts_with('+'));
+                let may_be_code = text.starts_with(['+', '(']) || text.contains(['e', 'E']);
+                let plain = numbers::write_plain(scratch, text, Some(mark), false).ok().filter(|()| !may_be_code);
                 plain.map_or(Likely::Text, |()| Likely::of(scratch.trim_end_matches('.')))
             });
         }

@@ -365,7 +365,7 @@ impl Records<'_> {
         }
         let is_empty = |field| {
             let bytes = &self.text[self.index.field(record, field, gap)];
-            bytes.is_empty() || heading.dialect.quote.is_some_and(|quote| bytes == [quote; 2])
+            bytes.trim_ascii_start().is_empty() || heading.dialect.quote.is_some_and(|quote| bytes == [quote; 2])
         };
         let counted = |noun: &str, count: usize| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         let sizes =

@@ -7,13 +7,15 @@ use crate::value::{Column, MAX_TEXT_BYTES, quoted};
 /// The delimiters that a header can reveal, the likeliest first.
 pub const USUAL_DELIMITERS: [&str; 4] = [",", ";", "\t", "|"];
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Dialect {
     /// Empty for whole lines and fixed-width records.
     pub delimiter: String,
     pub quote: Option<u8>,
     /// The characters of each field of a fixed-width record. Empty for any other.
     pub widths: Vec<usize>,
+    /// Whether spaces before a field are part of the layout, as in `1, Ada, "London"`.
+    pub spaced: bool,
 }
 
 impl Dialect {
@@ -50,7 +52,7 @@ impl Dialect {
             let failure = Failure::new(format!("`delimiter = \"\"` makes a line one column, not {}", columns.len()));
             return Err(failure.help("for fixed-width records, give every column a `width`"));
         }
-        Ok(Self { delimiter: delimiter.to_owned(), quote, widths })
+        Ok(Self { delimiter: delimiter.to_owned(), quote, widths, spaced: false })
     }
 
     pub fn with_delimiter(&self, delimiter: &str) -> Self {
@@ -59,7 +61,7 @@ impl Dialect {
 
     /// Whether it is the dialect that xfm writes by default.
     pub fn is_standard(&self) -> bool {
-        self.delimiter == "," && self.quote == Some(b'"')
+        self.delimiter == "," && self.quote == Some(b'"') && !self.spaced
     }
 
     pub fn is_fixed_width(&self) -> bool {

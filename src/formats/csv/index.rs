@@ -61,7 +61,7 @@ impl Index {
     /// Indexes the whole records among the first `len` bytes of `padded`. Most should have `usual_fields`.
     pub fn scan(&mut self, padded: &[u8], len: usize, dialect: &Dialect, usual_fields: usize) {
         let len = whole_lines(&padded[..len]);
-        if !masks::scan(self, padded, len, dialect, usual_fields) {
+        if dialect.spaced || !masks::scan(self, padded, len, dialect, usual_fields) {
             plain::scan(self, &padded[..len], dialect, usize::MAX);
         }
     }
@@ -114,6 +114,8 @@ pub fn unquoted(text: &[u8], field: Range<usize>, quote_code: u8) -> Range<usize
 /// The text of a field: a range of `text`, or `None` when it has been put in `unescaped`.
 #[inline]
 pub fn content(text: &[u8], field: Range<usize>, dialect: &Dialect, unescaped: &mut Vec<u8>) -> Option<Range<usize>> {
+    let spaces = text[field.clone()].iter().take_while(|&&byte| dialect.spaced && byte == b' ').count();
+    let field = field.start + spaces..field.end;
     let bytes = &text[field.clone()];
     if dialect.is_fixed_width() {
         return Some(field.start..field.end - bytes.iter().rev().take_while(|&&byte| byte == b' ').count());

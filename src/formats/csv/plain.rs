@@ -44,6 +44,9 @@ impl Scanner<'_> {
         let delimiter = dialect.delimiter.as_bytes();
         starts.push(self.at as u32);
         loop {
+            while dialect.spaced && self.text[self.at] == b' ' {
+                (self.at, self.shape) = (self.at + 1, self.shape.max(Shape::Escaped));
+            }
             if Some(self.text[self.at]) == dialect.quote {
                 self.quoted_field(delimiter)?;
             } else {

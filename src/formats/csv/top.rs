@@ -67,9 +67,12 @@ impl Top {
     /// Consumes all that is above the rows.
     pub fn read_heading(&mut self, settings: &Settings) -> Result<Heading, Failure> {
         let (options, declared) = (&settings.options, settings.declared.as_deref());
-        let dialects = self.skip_preamble(settings)?;
+        let mut dialects = self.skip_preamble(settings)?;
         let has_header = options.flag("header").unwrap_or(true);
-        let (dialect, header) = match declared {
+        for dialect in dialects.iter_mut().filter(|_| has_header && options.text("delimiter").is_none()) {
+            dialect.spaced = self.is_spaced(dialect)?;
+        }
+        let (mut dialect, header) = match declared {
             Some(declared) if has_header && !settings.dialect.is_fixed_width() => {
                 // Most headers are on the first line, and finding them there spares splitting a hundred more.
                 let found = self.find_declared(&dialects, declared, 1);
@@ -94,7 +97,10 @@ impl Top {
         let mut above = self.line - 1;
         if let Some(header) = header.as_ref().filter(|_| has_header) {
             above = header.number - 1;
-            self.consume_header(header.number, &dialect)?;
+            self.consume_lines(header.number - self.line)?;
+            // Only the header can show that spaces are no part of the values.
+            dialect.spaced = dialect.spaced && self.later_field_starts(&dialect, 1)?.contains(&b' ');
+            self.consume_header(&dialect)?;
         }
         let (columns, mut trailing) = match (header, declared) {
             (Some(header), Some(declared)) if dialect.is_fixed_width() => {
@@ -125,7 +131,9 @@ impl Top {
         self.read_more()?;
         if self.unread.iter().take(8).filter(|&&byte| byte == 0).count() > 1 {
             let failure = Failure::new(format!("{} is not text in {}", self.name(), self.reader.charset.name()));
-            return Err(failure.help("if it is UTF-16, set `encoding` to \"utf-16le\" or \"utf-16be\""));
+            return Err(failure.help(
+                "if it is UTF-16, set `encoding` to \"utf-16le\" or \"utf-16be\"; if it is an archive, unpack it",
+            ));
         }
         let named = match self.unread.strip_prefix(b"\"").unwrap_or(&self.unread) {
             [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', named, b'\r' | b'\n' | b'"', ..] if dialect.gap() > 0 => {
@@ -141,6 +149,20 @@ impl Top {
         };
         dialects.retain(|it| it.quote != it.delimiter.bytes().next());
         Ok(if dialects.is_empty() { vec![dialect.clone()] } else { dialects })
+    }
+
+    /// Whether a space follows every delimiter near the top, unless a quote or the line's end does.
+    fn is_spaced(&mut self, dialect: &Dialect) -> Result<bool, Failure> {
+        let spaced = Dialect { spaced: true, ..dialect.clone() };
+        let fits = |byte: u8| byte == b' ' || Some(byte) == dialect.quote || index::is_line_end(byte);
+        Ok(dialect.gap() > 0 && self.later_field_starts(&spaced, LINES_SEARCHED)?.into_iter().all(fits))
+    }
+
+    /// The byte after each delimiter in the next `count` records.
+    fn later_field_starts(&mut self, dialect: &Dialect, count: usize) -> Result<Vec<u8>, Failure> {
+        let index = self.index(dialect, count)?;
+        let later = index.records.iter().flat_map(|it| &index.starts[it.first as usize..][1..it.fields as usize]);
+        Ok(later.map(|&start| self.unread[start as usize]).collect())
     }
 
     fn find_declared(
@@ -244,8 +266,7 @@ impl Top {
         }
     }
 
-    fn consume_header(&mut self, number: u64, dialect: &Dialect) -> Result<(), Failure> {
-        self.consume_lines(number - self.line)?;
+    fn consume_header(&mut self, dialect: &Dialect) -> Result<(), Failure> {
         let (index, origin) = (self.index(dialect, 1)?, self.origin(0));
         if let Err(error) = str::from_utf8(&self.unread[..index.bytes]) {
             return Err(encoding::undecodable(self.reader.charset, &self.unread[..error.valid_up_to()]).at(origin));
@@ -258,8 +279,7 @@ impl Top {
     }
 
     fn consume_lines(&mut self, count: u64) -> Result<(), Failure> {
-        let (whole_lines, goal) =
-            (Dialect { delimiter: String::new(), quote: None, widths: Vec::new() }, self.line + count);
+        let (whole_lines, goal) = (Dialect::default(), self.line + count);
         while self.line < goal {
             let index = self.index(&whole_lines, (goal - self.line) as usize)?;
             match index.lines {
@@ -298,7 +318,7 @@ impl Top {
 
     /// A header may be missing only because the first line cannot be read, which is then the thing to say.
     fn explain(&mut self, failure: Failure) -> Failure {
-        let standard = Dialect { delimiter: ",".into(), quote: Some(b'"'), widths: Vec::new() };
+        let standard = Dialect { delimiter: ",".into(), quote: Some(b'"'), ..Dialect::default() };
         let Ok(index) = self.index(&standard, 1) else { return failure };
         match (index.open_quote, str::from_utf8(&self.unread[..index.bytes])) {
             (Some(open), _) => cut::unclosed(open, self.line).at(self.origin(open.line)),

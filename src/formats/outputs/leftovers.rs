@@ -1,19 +1,22 @@
 //! The temporary files and new folders of this process, listed so that an interrupt can remove them at any moment.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Mutex, MutexGuard};
 use std::{fs, io};
 
 use crate::flow::lock;
 
 static PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static HAS_COMMITTED: AtomicBool = AtomicBool::new(false);
 
 /// Removes every temporary file and new folder, after waiting for a commit in progress. No output can be created or
-/// committed afterwards, so the caller must end the process.
-pub fn abandon_outputs() {
+/// committed afterwards, so the caller must end the process. It tells whether a run has already put its outputs in place.
+pub fn abandon_outputs() -> bool {
     let paths = lock(&PATHS);
     paths.iter().rev().for_each(|path| remove(path));
     std::mem::forget(paths);
+    HAS_COMMITTED.load(SeqCst)
 }
 
 /// A file or an empty folder that is removed when this is dropped.
@@ -51,7 +54,13 @@ pub fn hold() -> Held {
 }
 
 impl Held {
-    pub fn keep(&mut self, leftover: &Leftover) {
+    /// Notes a commit, which makes these folders permanent.
+    pub fn committed(&mut self, folders: &[Leftover]) {
+        folders.iter().for_each(|folder| self.keep(folder));
+        HAS_COMMITTED.store(true, SeqCst);
+    }
+
+    fn keep(&mut self, leftover: &Leftover) {
         self.0.retain(|path| *path != leftover.0);
     }
 }

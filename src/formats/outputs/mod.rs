@@ -77,6 +77,9 @@ impl Outputs {
             self.claim(identity(path, found.as_ref()), link, name)?;
             return OutputFile::new(name.into(), Destination::Standard(self.wanted.clone()), 0);
         }
+        if location.text.is_empty() {
+            return Err(Failure { is_misuse: true, ..Failure::new(format!("the path for `{link}` is empty")) });
+        }
         let given = location.path();
         let name = given.display().to_string();
         let cannot = |error: io::Error| Failure::cannot(format_args!("write {name}"), error);
@@ -134,7 +137,7 @@ impl Outputs {
         });
         result = result.and_then(|()| self.transactions.drain(..).try_for_each(Transaction::commit));
         match &mut result {
-            Ok(()) => self.folders.iter().for_each(|folder| leftovers.keep(folder)),
+            Ok(()) => leftovers.committed(&self.folders),
             Err(failure) => replaced.drain(..).for_each(|file| file.undo(failure)),
         }
         drop(replaced);
@@ -144,7 +147,8 @@ impl Outputs {
     fn claim(&mut self, identity: Identity, link: &str, name: &str) -> Result<(), Failure> {
         if let Some((_, other)) = self.claims.iter().find(|(claimed, _)| *claimed == identity) {
             let failure = Failure::new(format!("`{other}` and `{link}` would both be written to {name}"));
-            return Err(failure.help("give each link its own file, or combine them with `funnel`"));
+            let failure = failure.help("give each link its own file, or combine them with `funnel`");
+            return Err(Failure { is_misuse: true, ..failure });
         }
         self.claims.push((identity, link.to_owned()));
         Ok(())

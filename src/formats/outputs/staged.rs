@@ -74,9 +74,7 @@ impl StagedFile {
                 (file, Some(path))
             }
         };
-        if let Some(existing) = &existing {
-            copy_access(existing, &file)?;
-        }
+        old.iter().try_for_each(|old| copy_access(old, &file))?;
         if let Some(mut old) = old.filter(|_| append) {
             io::copy(&mut old, &mut file)?;
         }
@@ -157,14 +155,22 @@ fn beside<T>(target: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Res
     tempfile::Builder::new().prefix(".xfm-").suffix(".tmp").make_in(target.parent().unwrap_or(target), make)
 }
 
-fn copy_access(old: &Metadata, new: &File) -> io::Result<()> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only root can give a file away, and only a member of a group can give it to that group.
-        let _ = fchown(new, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(new, None, Some(old.gid())));
-    }
-    if new.metadata()?.permissions() == old.permissions() { Ok(()) } else { new.set_permissions(old.permissions()) }
+/// Lets nobody read the new file who could not read the old one.
+fn copy_access(old: &File, new: &File) -> io::Result<()> {
+    platform::copy_access_list(old, new)?;
+    let old = old.metadata()?;
+    let permissions = cfg_select! {
+        unix => {{
+            use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+            const GROUP: u32 = 0o070;
+            // Only root can give a file away, and only a member of a group can give it to that group.
+            let _ = fchown(new, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(new, None, Some(old.gid())));
+            let group_may = if new.metadata()?.gid() == old.gid() { GROUP } else { old.mode() << 3 };
+            fs::Permissions::from_mode(old.mode() & (!GROUP | group_may))
+        }}
+        _ => { old.permissions() }
+    };
+    if new.metadata()?.permissions() == permissions { Ok(()) } else { new.set_permissions(permissions) }
 }
 
 #[cfg(target_os = "linux")]
@@ -173,7 +179,7 @@ mod platform {
     use std::os::fd::AsRawFd;
     use std::path::{Path, PathBuf};
 
-    use rustix::fs::{AtFlags, CWD, FallocateFlags, Mode, OFlags};
+    use rustix::fs::{AtFlags, CWD, FallocateFlags, Mode, OFlags, XattrFlags};
 
     /// `None` where the file system has no such files, or /proc is not there to name them later.
     pub fn create_unnamed(target: &Path) -> Option<File> {
@@ -184,6 +190,18 @@ mod platform {
 
     pub fn link(file: &File, name: &Path) -> std::io::Result<()> {
         Ok(rustix::fs::linkat(CWD, descriptor_path(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    /// Where a file has such a list, the group's bits of its mode only say the most that the list may grant.
+    pub fn copy_access_list(old: &File, new: &File) -> std::io::Result<()> {
+        const NAME: &str = "system.posix_acl_access";
+        let mut list = vec![0; 64 << 10];
+        match rustix::fs::fgetxattr(old, NAME, &mut list[..]) {
+            Ok(len) => rustix::fs::fsetxattr(new, NAME, &list[..len], XattrFlags::empty())?,
+            // The new file may have one from its folder.
+            Err(_) => _ = rustix::fs::fremovexattr(new, NAME),
+        }
+        Ok(())
     }
 
     /// Ext4 takes a quarter less time to write where it already has blocks. Others gain nothing, or stop compressing.
@@ -207,6 +225,10 @@ mod platform {
 
     pub fn create_unnamed(_: &Path) -> Option<File> {
         None
+    }
+
+    pub fn copy_access_list(_: &File, _: &File) -> std::io::Result<()> {
+        Ok(())
     }
 
     pub fn reserve(_: &File, _: u64, _: u64) {}
