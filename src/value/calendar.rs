@@ -118,7 +118,8 @@ impl Date {
     pub fn plus_months(self, months: i64) -> Option<Self> {
         let (year, month, day) = self.parts();
         let months = u32::try_from(months.checked_add(i64::from(year) * 12 + i64::from(month) - 1)?).ok()?;
-        (day.min(28)..=day).rev().find_map(|day| Self::from_parts((months / 12) as i32, months % 12 + 1, day))
+        let on_day = |day| Self::from_parts((months / 12) as i32, months % 12 + 1, day);
+        on_day(day).or_else(|| (28..day).rev().find_map(on_day))
     }
 
     #[inline]

@@ -13,7 +13,6 @@ use std::ops::Range;
 /// | time, timestamp | microseconds since midnight, or since 1970-01-01 |
 /// | text, binary | a [`TextRef`] |
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(align(16))]
 pub struct Cell {
     // Halves, since the optimiser would widen a test of one half of an `i128` to both.
     low: u64,
