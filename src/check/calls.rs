@@ -92,7 +92,10 @@ impl Scope<'_, '_> {
         {
             return Expr::constant(name.text.as_str().into(), name.span);
         }
-        let destination = if let Takes::Type(ty) = param.kind.takes { Some(Destination::argument(ty)) } else { None };
+        let destination = match param.kind.takes {
+            Takes::Type(Type::Binary(_)) | Takes::Exact | Takes::Nothing => None,
+            Takes::Type(ty) => Some(Destination::argument(ty)),
+        };
         self.expression(written, destination)
     }
 
@@ -199,7 +202,22 @@ fn equivalent(name: &str) -> Option<&'static str> {
         "concat" => "`:` between the parts",
         "coalesce" | "nvl" | "ifnull" => "`NullToValue`",
         "round" => "`Fix`, or assign to a `Decimal(p,s)`",
-        "int" => "`AsInteger`",
+        "int" => "`Div(number, 1)` to cut the fraction off, or `AsInteger`",
+        "real" => "`AsDouble`",
+        "ltrim" => "`TrimF`",
+        "rtrim" => "`TrimB`",
+        "lpad" | "rpad" => "`PadLeft` or `PadRight`, with `use \"std/text\";`",
+        "instr" | "charindex" => "`Index`",
+        "translate" | "exchange" => "`Convert`",
+        "extract" | "split_part" => "`Field`",
+        "checksum" => "`CRC32`",
+        "nullif" => "`MakeNull`",
+        "power" | "pow" => "`Pwr`",
+        "to_date" => "`StringToDate`",
+        "to_char" => "`DateToString`, `TimestampToString` or `Fmt`",
+        "datediff" => "`DaysSinceFromDate`",
+        "dateadd" => "`DateOffsetByComponents`",
+        "time" => "`CurrentTime`",
         "year" => "`YearFromDate`",
         "month" => "`MonthFromDate`",
         "day" => "`MonthDayFromDate`",

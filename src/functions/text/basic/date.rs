@@ -47,8 +47,11 @@ enum Style {
     Name,
 }
 
-/// Each word of an order, with its unit, style and width. A longer word comes before its first letter.
-const ORDER_WORDS: &[(&str, (Unit, Style, Option<usize>))] = &[
+/// What a word of an order stands for, with its width.
+type Meaning = (Unit, Style, Option<usize>);
+
+/// A longer word comes before its first letter.
+const ORDER_WORDS: &[(&str, Meaning)] = &[
     ("Y", (Unit::Year, Style::Padded, None)),
     ("MA", (Unit::Month, Style::Name, None)),
     ("MB", (Unit::Month, Style::Name, Some(3))),

@@ -149,7 +149,7 @@ impl Edit {
         let amount = negated.unwrap_or(text).trim_start_matches(is_ornament);
         digits.clear();
         digits.extend(amount.chars().filter(|character| !matches!(character, ',' | '$')));
-        let value = self.scaled(digits, self.shift)?;
+        let value = self.scaled(digits, self.shift).filter(|&value| value >= 0 || negated.is_none())?;
         number::write_int(out, if negated.is_some() { -value } else { value });
         Some(())
     }

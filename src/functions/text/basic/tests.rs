@@ -81,9 +81,15 @@ fn a_credit_mark_is_read_in_either_case() {
 
 #[test]
 fn bad_text_and_bad_codes_are_told_apart() {
-    for (text, code) in
-        [("13/13/24", "D"), ("1/32/24", "D"), ("24:00", "MT"), ("13PM", "MT"), ("1x", "MD2"), ("4", "MX0C")]
-    {
+    for (text, code) in [
+        ("13/13/24", "D"),
+        ("1/32/24", "D"),
+        ("24:00", "MT"),
+        ("13PM", "MT"),
+        ("1x", "MD2"),
+        ("-1CR", "MD2C"),
+        ("4", "MX0C"),
+    ] {
         assert_eq!(apply(text, code, Direction::ToInternal).1, Status::BadText, "{text}");
     }
     assert_eq!(apply("1", "ZZ", Direction::ToDisplay).1, Status::BadCode);
