@@ -6,6 +6,7 @@ mod cases;
 mod diagnostics;
 mod diff;
 mod docs;
+mod files;
 mod fmt;
 mod functions;
 mod import;
