@@ -25,23 +25,24 @@ def tokens(script: Path) -> list[str]:
     return [token.rstrip() for token in TOKEN.findall(script.read_text("utf-8"))]
 
 
-def listing(script: Path) -> tuple[int, str]:
-    ran = xfm("explain", "--bytecode", script)
-    return ran.returncode, ran.stdout
+def meaning(script: Path) -> tuple[str, str]:
+    """Its links' types and lineage, if it compiles, and its bytecode, if its data is there too."""
+    return xfm("explain", script).stdout, xfm("explain", "--bytecode", script).stdout
 
 
 def format_roughened(folder: Path) -> list[Path]:
     """Spoils the layout of each script that parses, formats it, and holds the result to the original."""
     scripts = [script for script in sorted(folder.rglob("*.xfm")) if xfm("fmt", "--check", script).returncode != 2]
-    before = {script: (tokens(script), listing(script)) for script in scripts}
+    before = {script: (tokens(script), meaning(script)) for script in scripts}
     for script, (words, _) in before.items():
         script.write_text("".join(word + ("\n" if word.startswith("//") else "  ") for word in words), "utf-8")
     assert xfm("fmt", *scripts).returncode == 0
     assert xfm("fmt", "--check", *scripts).returncode == 0
     for script in scripts:
-        assert (tokens(script), listing(script)) == before[script], script
-    print(f"{len(scripts)} scripts, {sum(status == 0 for _, (status, _) in before.values())} with bytecode")
-    assert any(status == 0 for _, (status, _) in before.values())
+        assert (tokens(script), meaning(script)) == before[script], script
+    compiled = sum(bool(links) for _, (links, _) in before.values())
+    print(f"{len(scripts)} scripts, of which {compiled} compile")
+    assert compiled > 0
     return scripts
 
 

@@ -84,7 +84,7 @@ async def editor(tmp_path: Path) -> AsyncIterator[Editor]:
     await client.shutdown_async(None)
     client.exit(None)
     assert client._server is not None and await asyncio.wait_for(client._server.wait(), 120) == 0
-    await client.stop()
+    await client.stop()  # type: ignore[no-untyped-call]
 
 
 @saved_in_each_way
@@ -145,7 +145,9 @@ async def test_rename(editor: Editor, script: str) -> None:
 async def test_formatting_keeps_the_line_ends_and_the_mark(editor: Editor, mark: str, end: str) -> None:
     editor.type(f"{mark}source  é;{end}source  `😀` ;")
     params = types.DocumentFormattingParams(editor.document, types.FormattingOptions(4, True))
-    assert editor.edited(await editor.text_document_formatting_async(params)) == f"{mark}source é;{end}source `😀`;{end}"
+    assert (
+        editor.edited(await editor.text_document_formatting_async(params)) == f"{mark}source é;{end}source `😀`;{end}"
+    )
 
 
 async def test_a_used_file_is_found_in_a_folder_with_an_awkward_name(editor: Editor) -> None:

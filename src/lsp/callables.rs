@@ -90,10 +90,10 @@ fn describe(function: Function) -> &'static str {
         Function::Max => "The greatest of the group's values.",
         Function::Avg => "The mean of the group's values.",
         Function::Median => "The middle one of the group's values.",
-        Function::StdDev => "The standard deviation of the group's values.",
-        Function::Variance => "The variance of the group's values.",
-        Function::First => "The group's first value.",
-        Function::Last => "The group's last value.",
+        Function::StdDev => "The standard deviation of the group's values, as a sample.",
+        Function::Variance => "The variance of the group's values, as a sample.",
+        Function::First => "The value in the group's first row, even NULL.",
+        Function::Last => "The value in the group's last row, even NULL.",
         Function::Concat => "The group's values as one text, with the separator, or a comma, between them.",
     }
 }
