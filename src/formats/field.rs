@@ -5,6 +5,7 @@ use super::numbers;
 use crate::flow::Failure;
 use crate::options::Options;
 use crate::value::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND, Timestamp};
+use crate::value::excerpt::same_bytes;
 use crate::value::{
     Cell, Column, Conversion, Converted, Fault, FaultKind, Fraction, Precision, TemporalFormat, Type, number, quoted,
     spell,
@@ -88,7 +89,12 @@ impl FieldReader {
     pub fn read(&self, text: &str, out: &mut String) -> Result<Field, Fault> {
         let ty = self.column.ty;
         let bare = if ty.is_text() { text } else { text.trim() };
-        if (bare.is_empty() && !ty.is_text()) || self.null.as_deref().is_some_and(|null| null == text || null == bare) {
+        if (bare.is_empty() && !ty.is_text())
+            || self
+                .null
+                .as_deref()
+                .is_some_and(|null| [text, bare].iter().any(|it| same_bytes(it.as_bytes(), null.as_bytes())))
+        {
             return self.null().map(Field::Cell);
         }
         match ty {
@@ -165,7 +171,7 @@ impl FieldReader {
     fn temporal(&self, text: &str) -> Result<Cell, Fault> {
         let ty = self.column.ty;
         let micros = match (self.format.as_ref().map(|format| (format, format.parse(text))), ty) {
-            (Some((_, Some((moment, "")))), _) => moment.micros(),
+            (Some((_, Some((moment, rest)))), _) if same_bytes(rest.as_bytes(), b"") => moment.micros(),
             (Some((format, _)), _) => {
                 let (text, format) = (quoted(text), quoted(format.source()));
                 return Err(Fault::invalid(format!("{text} is not a valid {ty} in the `format` {format}")));

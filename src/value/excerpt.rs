@@ -144,3 +144,20 @@ pub fn skip_bits(mut mask: u64, mut count: usize) -> u64 {
     }
     mask
 }
+
+/// `==`, without a call for short text. Some C libraries take 100 ns to compare two empty strings.
+#[inline(always)]
+pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
+    #[inline(always)]
+    fn same_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+        (left.first_chunk::<N>() == right.first_chunk()) & (left.last_chunk::<N>() == right.last_chunk())
+    }
+    match left.len() {
+        len if len != right.len() => false,
+        0 => true,
+        len @ 1..4 => (left[0] == right[0]) & (left[len / 2] == right[len / 2]) & (left[len - 1] == right[len - 1]),
+        4..8 => same_ends::<4>(left, right),
+        8..=16 => same_ends::<8>(left, right),
+        _ => left == right,
+    }
+}

@@ -13,7 +13,7 @@ pub fn pair(tens: u8, units: u8) -> Option<u32> {
 }
 
 #[inline(always)]
-fn pair_digits(value: u32) -> [u8; 2] {
+pub fn pair_digits(value: u32) -> [u8; 2] {
     const PAIRS: [[u8; 2]; 128] = {
         let (mut pairs, mut value) = ([[0; 2]; 128], 0);
         while value < 100 {

@@ -1,7 +1,7 @@
 //! The one standard spelling of each value: what a CSV file gets, and what messages show.
 
 use super::calendar::{Date, Time, Timestamp};
-use super::{Cell, DecimalType, Precision, Type, iso, number};
+use super::{Cell, DecimalType, Precision, Type, iso, number, vector};
 
 /// A buffer that takes ASCII: the bytes of a file, or the text of a register.
 pub trait Ascii {
@@ -43,7 +43,9 @@ impl Ascii for String {
 
     #[inline(always)]
     fn put_prefix<const N: usize>(&mut self, bytes: [u8; N], len: usize) {
-        self.extend(bytes.iter().take(len).map(|byte| char::from(byte & 0x7F)));
+        let end = self.len() + len;
+        self.push_str(vector::as_ascii(&bytes.map(|byte| byte & 0x7F)).unwrap_or_default());
+        self.truncate(end);
     }
 }
 

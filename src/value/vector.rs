@@ -1,4 +1,4 @@
-//! Compares many bytes at once. This is the only module with `unsafe`, which it needs to reach vector instructions.
+//! Tests many bytes at once. This module has the `unsafe` that reaching vector instructions takes.
 //!
 //! The instruction set is chosen when the program runs. [`Portable`] is the twin that the tests compare with.
 
@@ -19,6 +19,13 @@ pub trait Lanes: Copy {
 pub trait Vectorized {
     type Output;
     fn run(self, lanes: impl Lanes) -> Self::Output;
+}
+
+/// The bytes as text, if they are ASCII. For a fixed size that is one test, where `from_utf8` is a loop.
+#[inline(always)]
+pub fn as_ascii(bytes: &[u8]) -> Option<&str> {
+    // SAFETY: ASCII is UTF-8.
+    bytes.is_ascii().then(|| unsafe { str::from_utf8_unchecked(bytes) })
 }
 
 #[cfg(not(target_arch = "x86_64"))]

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::Mask;
 use crate::functions::Texts;
 use crate::value::decimal::{self, Rounding};
+use crate::value::excerpt::same_bytes;
 use crate::value::{Cell, Fault};
 
 type Outcome = Result<Cell, Problem>;
@@ -135,7 +136,7 @@ pub fn compare_text(left: Cell, right: Cell, mask: Mask, texts: Texts<'_>) -> Op
         None
     } else if mask.orders() {
         Some(texts.bytes(left).cmp(texts.bytes(right)))
-    } else if left.text().len == right.text().len && super::text::same_bytes(texts.bytes(left), texts.bytes(right)) {
+    } else if left.text().len == right.text().len && same_bytes(texts.bytes(left), texts.bytes(right)) {
         Some(Ordering::Equal)
     } else {
         Some(Ordering::Greater)

@@ -6,9 +6,9 @@ use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::Reg;
-use super::text::same_bytes;
 use crate::functions::Texts;
 use crate::rows::{KeyEncoding, Layout, Slot};
+use crate::value::excerpt::same_bytes;
 use crate::value::{Cell, SortKey, Type, spell};
 
 /// The key of one `LastRowInGroup` or `FirstRowInGroup`.

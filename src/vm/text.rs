@@ -12,16 +12,6 @@ use crate::value::{Cell, Converted, Fault, FaultKind};
 /// Keeps every offset in a block's text within 32 bits, with room to spare.
 const MAX_BLOCK_TEXT: usize = 1 << 30;
 
-/// Compares slices of one length. Codes and flags are too short to be worth a call.
-#[inline(always)]
-pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
-    match left.len() {
-        0 => true,
-        len @ 1..4 => (left[0] == right[0]) & (left[len / 2] == right[len / 2]) & (left[len - 1] == right[len - 1]),
-        _ => left == right,
-    }
-}
-
 /// Whether `cell` is the start of one of a variable's two buffers.
 fn heads_own_buffer(cell: Cell, buffer: u32) -> bool {
     cell.text().start == 0 && cell.text().buffer.wrapping_sub(buffer) < 2

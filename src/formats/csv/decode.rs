@@ -14,7 +14,8 @@ use super::respell::{Replacements, Respeller};
 use crate::flow::Count;
 use crate::formats::field::Field;
 use crate::rows::{Origin, SHARED_TEXT};
-use crate::value::{Cell, Fault, spell};
+use crate::value::excerpt::same_bytes;
+use crate::value::{Cell, Fault, spell, vector};
 
 /// What old Windows programs put at the end of a file.
 const END_OF_FILE_MARK: u8 = 0x1A;
@@ -127,24 +128,29 @@ impl Decoder {
                 records,
                 number,
                 #[inline(always)]
-                move |it, len| form.integer(it, len),
+                move |it, len| form.integer(it, len).map(Cell::from_int),
             ),
             Quick::Number(form) if form.mark == b'.' => self.typed_column(
                 records,
                 number,
                 #[inline(always)]
-                move |it, len| form.decimal(it, len),
+                move |it, len| form.decimal(it, len).map(Cell::from_int),
             ),
             Quick::Number(_) | Quick::None => self.typed_column(records, number, |_, _| None),
+            Quick::Double => {
+                self.typed_column(records, number, |it, len| quick::double(it, len).map(Cell::from_double))
+            }
             Quick::Date => self.typed_column(
                 records,
                 number,
                 #[inline(always)]
-                move |it, len| quick::date(it, len),
+                move |it, len| quick::date(it, len).map(Cell::from_int),
             ),
-            Quick::Time(fraction) => self.typed_column(records, number, |it, len| quick::time(it, len, fraction)),
+            Quick::Time(fraction) => {
+                self.typed_column(records, number, |it, len| quick::time(it, len, fraction).map(Cell::from_int))
+            }
             Quick::Timestamp(fraction) => {
-                self.typed_column(records, number, |it, len| quick::timestamp(it, len, fraction))
+                self.typed_column(records, number, |it, len| quick::timestamp(it, len, fraction).map(Cell::from_int))
             }
             Quick::Text { least: 0, most } if plan.reader.null_text().is_none() => {
                 self.each_row(
@@ -165,7 +171,7 @@ impl Decoder {
                 move |at, shape| {
                     let field = &text[at.clone()];
                     let fits = (least..=most).contains(&field.len()) && (least == 0 || field.is_ascii());
-                    let is_null = plan.reader.null_text().is_some_and(|null| null.as_bytes() == field);
+                    let is_null = plan.reader.null_text().is_some_and(|null| same_bytes(null.as_bytes(), field));
                     (fits && !is_null && shape == Shape::Simple).then(|| Cell::from_text(SHARED_TEXT, at))
                 },
             ),
@@ -179,7 +185,7 @@ impl Decoder {
         &mut self,
         records: Records<'_>,
         number: usize,
-        read: impl Fn(&Window, usize) -> Option<i64> + Copy,
+        read: impl Fn(&Window, usize) -> Option<Cell> + Copy,
     ) {
         let (text, null) = (records.text, records.plan.fields[number].reader.column.nullable.then_some(Cell::NULL));
         self.each_row(
@@ -189,7 +195,7 @@ impl Decoder {
             #[inline(always)]
             move |at, _| {
                 let window = text.get(at.start..at.start + size_of::<Window>())?.first_chunk()?;
-                if at.start == at.end { null } else { read(window, at.end - at.start).map(Cell::from_int) }
+                if at.start == at.end { null } else { read(window, at.end - at.start) }
             },
         );
     }
@@ -299,7 +305,8 @@ impl SlowPath {
         } else {
             let bytes = place.clone().map_or(&self.unescaped[..], |place| &records.text[place]);
             // The source finds such bytes too, and reports them instead.
-            let text = str::from_utf8(bytes).map_err(|_| Fault::invalid("the field is not UTF-8"))?;
+            let text = vector::as_ascii(bytes).or_else(|| str::from_utf8(bytes).ok());
+            let text = text.ok_or_else(|| Fault::invalid("the field is not UTF-8"))?;
             self.built.clear();
             let cut = plan.reader.cut(text);
             self.has_cut = cut.is_some();

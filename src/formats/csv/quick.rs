@@ -6,7 +6,7 @@
 use crate::formats::field::FieldReader;
 use crate::value::calendar::{Date, Time, Timestamp};
 use crate::value::decimal::power_of_ten;
-use crate::value::{DecimalType, Fraction, Precision, Type, iso};
+use crate::value::{DecimalType, Fraction, Precision, Type, iso, vector};
 
 /// A field and whatever follows it. One check that it lies in the text covers every load.
 pub type Window = [u8; 48];
@@ -24,6 +24,7 @@ pub enum Quick {
         most: usize,
     },
     Number(Number),
+    Double,
     Date,
     Time(Fraction),
     Timestamp(Fraction),
@@ -53,6 +54,7 @@ impl Quick {
                 let most = [most, -least].map(|magnitude| magnitude.min(i64::MAX.into()) as u64);
                 Self::Number(Number { most, scale: ty.scale().unwrap_or(0).into(), mark: reader.decimal_mark() })
             }
+            Type::Double if reader.decimal_mark() == b'.' => Self::Double,
             Type::Date => Self::Date,
             Type::Time(fraction) => Self::Time(fraction),
             Type::Timestamp(fraction) => Self::Timestamp(fraction),
@@ -143,6 +145,29 @@ fn digits(field: &Window, start: usize, len: usize) -> Option<u64> {
     }
 }
 
+/// Takes up to 15 digits with no needless zero. One division then gives the nearest double, and no text is shorter.
+#[inline(always)]
+pub fn double(field: &Window, len: usize) -> Option<f64> {
+    const MAX_LEN: usize = 15;
+    let sign = usize::from(field[0] == b'-');
+    let point = ((vector::any_of(field.first_chunk()?, [b'.']) | 1 << MAX_LEN).trailing_zeros() as usize).min(len);
+    let decimals = len.saturating_sub(point + 1);
+    // Below 0.001 the standard spelling may have an exponent.
+    let is_needless = match field[sign..] {
+        [b'0', b'.', b'0', b'0', b'0', ..] => true,
+        [b'0', ..] => point > sign + 1 || point == len && sign == 1,
+        _ => false,
+    };
+    if len > MAX_LEN || is_needless || point < len && matches!(field[len - 1], b'0' | b'.') {
+        return None;
+    }
+    let unit = power_of_ten(decimals as u8) as u64;
+    let fraction = if decimals == 0 { 0 } else { digits(field, point + 1, decimals)? };
+    let magnitude =
+        (digits(field, sign, point.checked_sub(sign)?)? * unit + fraction) as i64 as f64 / unit as i64 as f64;
+    Some(if sign == 1 { -magnitude } else { magnitude })
+}
+
 #[inline(always)]
 pub fn date(field: &Window, len: usize) -> Option<i64> {
     iso::parse_date(&field[..10]).filter(|_| len == 10).map(Date::days)
@@ -160,4 +185,30 @@ pub fn time(field: &[u8], len: usize, fraction: Fraction) -> Option<i64> {
 pub fn timestamp(field: &Window, len: usize, fraction: Fraction) -> Option<i64> {
     let time = Time::from_micros(time(&field[11..], len.wrapping_sub(11), fraction).filter(|_| field[10] == b' ')?)?;
     Some(Timestamp::new(iso::parse_date(&field[..10])?, time).micros())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::value::number::write_shortest;
+
+    proptest! {
+        #![proptest_config(crate::formats::csv::tests::seeded(20_000))]
+
+        #[test]
+        fn a_double_that_is_read_quickly_is_exact_and_spelled_as_it_would_be_written(
+            text in "-?[0019]{0,9}(\\.[0017]{0,9})?|-?[0-9]{1,16}|[0-9.e-]{1,5}",
+            after in "[0.,5]{48}",
+        ) {
+            let quick = double(format!("{text}{after}").as_bytes().first_chunk().unwrap(), text.len());
+            if let Some(value) = quick {
+                let mut spelled = String::new();
+                write_shortest(&mut spelled, value + 0.0);
+                prop_assert_eq!((value, spelled), (text.parse().unwrap(), text));
+            }
+            prop_assert_eq!(double(format!("-12.25{after}").as_bytes().first_chunk().unwrap(), 6), Some(-12.25));
+        }
+    }
 }

@@ -9,6 +9,7 @@ use super::pen::{Page, Pen};
 use super::plan::SpelledPlan;
 use crate::rows::SHARED_TEXT;
 use crate::value::Cell;
+use crate::value::excerpt::same_bytes;
 use crate::value::spell::Ascii;
 
 /// The standard spellings of fields whose values are spelled otherwise.
@@ -35,7 +36,7 @@ impl Replacements {
         let (entry, start) = (row.record.first as usize + field, self.text.len);
         self.text.append(spell);
         let spelled = &self.text.written()[start..];
-        if row.has_replacements || spelled != original {
+        if row.has_replacements || !same_bytes(spelled, original) {
             if self.places.len() <= entry {
                 self.places.resize(entry + 1024, [NO_REPLACEMENT; 2]);
             }

@@ -190,7 +190,7 @@ proptest! {
                 Quick::Date => quick::date(field, len),
                 Quick::Time(fraction) => quick::time(field, len, fraction),
                 Quick::Timestamp(fraction) => quick::timestamp(field, len, fraction),
-                Quick::None | Quick::Text { .. } => unreachable!(),
+                Quick::None | Quick::Text { .. } | Quick::Double => unreachable!(),
             };
             let standard = match reader.read(&text, &mut String::new()) {
                 Ok(Field::Cell(cell)) if spell::describe(ty, cell, "") == text => Some(cell),

@@ -9,6 +9,7 @@ use crate::functions::kinds::{
 };
 use crate::value::calendar::{Date, Time, Timestamp};
 use crate::value::decimal::{self, power_of_ten};
+use crate::value::excerpt::same_bytes;
 use crate::value::{Fault, TemporalFormat, number, quoted};
 
 pub const BUILTINS: &[Builtin] = &[
@@ -292,7 +293,7 @@ fn read<M: Moment>(text: &str, format: &Reading<M>) -> Result<M, Fault> {
 
 fn read_all<M: Moment>(text: &str, format: &Reading<M>) -> Result<M, Fault> {
     match format.0.parse(text) {
-        Some((moment, "")) => Ok(M::narrow(moment)),
+        Some((moment, rest)) if same_bytes(rest.as_bytes(), b"") => Ok(M::narrow(moment)),
         _ => Err(unreadable(text, format)),
     }
 }

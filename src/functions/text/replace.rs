@@ -6,6 +6,8 @@ use super::{append, at_least_zero, occurrences};
 use crate::functions::Builtin;
 use crate::functions::builtin::native;
 use crate::functions::kinds::{Int, OtherText, Out, Scanned, Scratch, Text, TextOrBuilt};
+use crate::value::excerpt::same_bytes;
+use crate::value::spell::Ascii;
 use crate::value::{Excerpt, Fault};
 
 pub const BUILTINS: &[Builtin] = &[
@@ -177,18 +179,31 @@ struct Translation {
     /// `None` for a character that stays, and `Some(None)` for one that is deleted.
     ascii: [Option<Option<char>>; 128],
     others: HashMap<char, Option<char>>,
+    /// Whether ASCII stays ASCII, so that `bytes` says the same as `ascii`, and needs no branch.
+    keeps_ascii: bool,
+    bytes: [u8; 128],
 }
+
+const DELETED: u8 = 0x80;
+const CHUNK: usize = 32;
 
 impl Default for Translation {
     fn default() -> Self {
-        Self { from: String::new(), to: String::new(), ascii: [None; 128], others: HashMap::new() }
+        Self {
+            from: String::new(),
+            to: String::new(),
+            ascii: [None; 128],
+            others: HashMap::new(),
+            keeps_ascii: true,
+            bytes: std::array::from_fn(|byte| byte as u8),
+        }
     }
 }
 
 impl Translation {
     fn refill(&mut self, from: &str, to: &str) {
         for byte in self.from.bytes().filter(u8::is_ascii) {
-            self.ascii[usize::from(byte)] = None;
+            (self.ascii[usize::from(byte)], self.bytes[usize::from(byte)]) = (None, byte);
         }
         self.others.clear();
         from.clone_into(&mut self.from);
@@ -201,6 +216,10 @@ impl Translation {
                 None => self.others.entry(character).or_insert(replacement),
             };
         }
+        self.keeps_ascii = to.is_ascii();
+        for byte in from.bytes().filter(u8::is_ascii) {
+            self.bytes[usize::from(byte)] = self.ascii[usize::from(byte)].flatten().map_or(DELETED, |it| it as u8);
+        }
     }
 
     #[inline]
@@ -210,10 +229,20 @@ impl Translation {
 }
 
 fn convert<'a>(from: &str, to: &str, text: &'a str, table: &mut Translation, out: &mut String) -> Option<&'a str> {
-    let same =
-        |kept: &str, given: &str| kept.len() == given.len() && kept.bytes().zip(given.bytes()).all(|(a, b)| a == b);
-    if !same(&table.from, from) || !same(&table.to, to) {
+    if !same_bytes(table.from.as_bytes(), from.as_bytes()) || !same_bytes(table.to.as_bytes(), to.as_bytes()) {
         table.refill(from, to);
+    }
+    if table.keeps_ascii && text.is_ascii() {
+        for chunk in text.as_bytes().chunks(CHUNK) {
+            let (mut converted, mut len) = ([0; CHUNK], 0);
+            for &byte in chunk {
+                let replacement = table.bytes[usize::from(byte & 0x7F)];
+                converted[len % CHUNK] = replacement;
+                len += usize::from(replacement != DELETED);
+            }
+            out.put_prefix(converted, len);
+        }
+        return None;
     }
     if text.chars().all(|character| table.of(character).is_none()) {
         return Some(text);

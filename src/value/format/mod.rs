@@ -3,9 +3,11 @@
 //! A format is compiled once. Reading and writing with it allocate nothing.
 
 mod read;
+mod shuffle;
 mod tags;
 mod write;
 
+use self::shuffle::Shuffle;
 use super::calendar::{MONTH_NAMES, WEEKDAY_NAMES};
 use super::{Fault, quoted};
 
@@ -16,6 +18,7 @@ pub struct TemporalFormat {
     items: Vec<Item>,
     /// A bit for each [`Field`] that some item holds.
     fields: u16,
+    shuffle: Option<Shuffle>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,7 +93,7 @@ impl TemporalFormat {
         let items = tags::items(source)
             .map_err(|why| Fault::invalid(format!("{} is not a date or time format: {why}", quoted(source))))?;
         let fields = items.iter().filter_map(Item::field).fold(0, |fields, field| fields | 1 << field as u16);
-        Ok(Self { source: source.to_owned(), items, fields })
+        Ok(Self { source: source.to_owned(), shuffle: Shuffle::of(&items), items, fields })
     }
 
     /// The format as it was written.

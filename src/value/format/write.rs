@@ -7,8 +7,16 @@ use crate::value::spell::Ascii;
 
 impl TemporalFormat {
     /// A fraction of a second is cut, not rounded, to the digits that the format has.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, out: &mut impl Ascii, moment: Timestamp) {
+        match &self.shuffle {
+            Some(shuffle) => shuffle.write(out, moment),
+            None => self.write_items(out, moment),
+        }
+    }
+
+    #[inline(never)]
+    fn write_items(&self, out: &mut impl Ascii, moment: Timestamp) {
         let date = moment.date();
         let (year, month, day) = if self.has_date() { date.parts() } else { (1, 1, 1) };
         let (hour, minute, second, micro) = moment.time().parts();
@@ -44,26 +52,11 @@ impl TemporalFormat {
     }
 }
 
-#[inline(always)]
-fn two_digits(value: u32) -> &'static str {
-    const PAIRS: &str = "00010203040506070809101112131415161718192021222324252627282930313233343536373839\
-        40414243444546474849505152535455565758596061626364656667686970717273747576777879\
-        8081828384858687888990919293949596979899";
-    &PAIRS[2 * value as usize..2 * value as usize + 2]
-}
-
 impl Number {
     #[inline(always)]
     fn write(self, out: &mut impl Ascii, value: u32) {
         let width = usize::from(self.width);
         match self.padding {
-            Padding::Zeros | Padding::OptionalZeros if width == 2 => {
-                out.put(two_digits(value));
-            }
-            _ if self.field == Field::Year && width == 4 => {
-                out.put(two_digits(value / 100));
-                out.put(two_digits(value % 100));
-            }
             Padding::Spaces if self.field != Field::Year => {
                 write_spaces(out, width - 1 - value.checked_ilog10().unwrap_or(0) as usize);
                 write_digits(out, value.into(), 1);
