@@ -8,7 +8,7 @@ use super::outputs::Route;
 use super::rows::{Offer, Rows};
 use super::script::{Gap, Name, With};
 use super::{Converted, Converter};
-use crate::import::model::{LinkId, Role, Stage};
+use crate::import::model::{Link, LinkId, Role, Stage};
 use crate::import::properties::Properties;
 use crate::import::read::element::Element;
 use crate::value::{Column, Type};
@@ -95,6 +95,7 @@ impl Converter<'_> {
                 }
                 [] => {
                     link.columns.iter().try_for_each(|column| declared(column).map(drop))?;
+                    self.note_null_text(link);
                     self.csv_source(id);
                 }
                 [input] if is_reject || link.columns.is_empty() => self.refused_rows(input, id)?,
@@ -102,6 +103,15 @@ impl Converter<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Says once for the job that a file, unlike a table, cannot tell NULL from empty text by itself.
+    fn note_null_text(&mut self, link: &Link) {
+        const NOTE: &str = "in a file that stands for a table, empty text is not NULL unless the source sets `null`";
+        let is_at_stake = link.columns.iter().any(|column| column.nullable && column.ty.is_some_and(Type::is_text));
+        if is_at_stake && !self.script.notes.iter().any(|note| note.ends_with(NOTE)) {
+            self.note(NOTE);
+        }
     }
 
     /// A database's reject link, which stays empty.

@@ -119,7 +119,11 @@ impl Converter<'_> {
         }
         let mut chain = Chain::new(self.inserted_sort(inputs.remove(0), &keys, output));
         let mut rights = inputs.into_iter().peekable();
-        while let Some(right) = rights.next() {
+        while let Some(mut right) = rights.next() {
+            if matches!(kind, "right" | "full") && self.plan.order_matters[output] {
+                right = self.inserted_sort(right, &keys, output);
+                self.note("rows that only the right link has come last; DataStage put them in the order of their keys");
+            }
             let clauses = format!("on {}{options}", chain.condition(&right, &keys));
             let mut offers = right.offers();
             match kind {

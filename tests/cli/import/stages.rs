@@ -148,7 +148,7 @@ fn a_key_that_was_spread_over_partitions_is_noted() {
     let notes = |method| {
         let design = staff_into("PxAggregator", &[("key", "Dept"), ("selection", "count"), ("countField", "N")]);
         let design = design.receiving("Part/Col", method).link("S > out > Out", &["N double = RecCount()"]);
-        Imported::complete(&design).report["notes"].as_array().unwrap().len()
+        Imported::complete(&design).report["notes"].to_string().matches("several partitions").count()
     };
     assert_eq!(["hash -key Dept -cs", "hash -key Dept -key Id", "roundrobin"].map(notes), [0, 1, 1]);
 }

@@ -25,7 +25,7 @@ fn variables_a_loop_and_a_sort_on_the_link_work_together() {
         );
     let job = Imported::complete(&design).run(&[SALES_ROWS]);
     assert_eq!(job.read("out.csv"), "Shop,Row,Share\na,1,1.00\nb,1,0.25\nb,2,0.75\n");
-    assert!(job.report["notes"][0].as_str().unwrap().contains("in each partition"));
+    assert!(job.report["notes"].to_string().contains("in each partition"));
 }
 
 #[test]
