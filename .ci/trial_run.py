@@ -27,9 +27,9 @@ def value(kind: str, row: int, form: str | None) -> str:
     return re.sub("%(" + "|".join(tags) + ")", lambda tag: tags[tag[1]], form or usual)
 
 
-def made_up_file(script: str, options: str, block: str) -> str:
-    # A source with no columns of its own gets every name that the script reads from a link.
-    columns = COLUMN.findall(block) or [(name, "VarChar", "") for name in names_read(script)]
+def made_up_file(options: str, block: str, names: list[str]) -> str:
+    """`names` are for a source that declares no columns."""
+    columns = COLUMN.findall(block) or [(name, "VarChar", "") for name in names or ["A"]]
     is_fixed = "width = " in block
     delimiter = "" if is_fixed else (option(options, "delimiter") or ",").replace("tab", "\t")
     lines = [delimiter.join(name.strip("`") for name, _, _ in columns)]
@@ -44,9 +44,19 @@ def made_up_file(script: str, options: str, block: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def names_read(script: str) -> list[str]:
-    code = re.sub(r'//.*|".*?"', "", script)
-    return sorted({name.upper() for name in re.findall(r"\w\.([A-Za-z]\w*)", code)}) or ["A"]
+def names_read(script: str, link: str, is_first: bool) -> list[str]:
+    """The columns read from a link. The first source also gets those that are read further on and that no stage makes."""
+    code = re.sub(r'//.*|".*?"', "", script).upper()
+    names = set(re.findall(rf"\b{re.escape(link.upper())}\.(\w+)", code))
+    if is_first:
+        further = re.findall(r"\w\.([A-Z]\w*)", code)
+        names.update(name for name in further if not is_made(name, code))
+    return sorted(names)
+
+
+def is_made(name: str, code: str) -> bool:
+    first_use = next(line for line in code.splitlines() if re.search(rf"\b{name}\b", line))
+    return first_use.split()[0] == name and "=" in first_use and f".{name}" not in first_use
 
 
 def trial_run(xfm: Path, script: Path) -> str | None:
@@ -56,7 +66,7 @@ def trial_run(xfm: Path, script: Path) -> str | None:
     command: list[str | Path] = [xfm, "run", script, "--out-dir", folder]
     for number, (link, options, block) in enumerate(SOURCE.findall(text)):
         path = folder / f"input-{number}.txt"
-        path.write_text(made_up_file(text, options, block))
+        path.write_text(made_up_file(options, block, names_read(text, link, number == 0)))
         command += ["-i", f"{link.strip('`')}={path}"]
     for name, kind in REQUIRED_PARAMETER.findall(text):
         command += ["-p", f"{name}={value(kind, 1, None)}"]

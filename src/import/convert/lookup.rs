@@ -95,6 +95,11 @@ impl<'a> Converter<'a> {
         for (index, (link, right)) in references.iter().enumerate() {
             let later = &references[index + 1..];
             let (mut step, check) = self.lookup_step(&mut lookup, link, right)?;
+            // The keys of a reference do not propagate.
+            let keys = || link.columns.iter().filter(|column| column.key_expression.is_some());
+            if check.is_none() && !keys().any(|key| self.is_read(&key.name, output, later)) {
+                step.offers.retain(|offer| !keys().any(|key| offer.is(None, &key.name)));
+            }
             if later.is_empty() && check.is_none() {
                 let chain = std::mem::replace(&mut lookup.chain, Chain::new(Rows::default()));
                 self.pair_last(chain, step, output)?;
@@ -102,9 +107,10 @@ impl<'a> Converter<'a> {
                 break;
             }
             let marker = check.as_ref().map(|check| check.key.as_str());
-            step.offers.retain(|offer| {
-                Some(&*offer.column.name) == marker || self.is_needed(&offer.column.name, output, later)
-            });
+            if !self.design.links[output].propagates() {
+                let is_needed = |name: &str| Some(name) == marker || self.is_read(name, output, later);
+                step.offers.retain(|offer| is_needed(&offer.column.name));
+            }
             self.pair(&mut lookup.chain, step);
             if let Some(Check { condition, key, action }) = check {
                 let found = lookup.chain.offers.iter().find(|offer| offer.is(Some(&right.origin), &key));
@@ -138,7 +144,7 @@ impl<'a> Converter<'a> {
     }
 
     /// Whether the output link, or a later reference's keys, may read a column of this name.
-    fn is_needed(&self, name: &str, output: LinkId, later: &[(&Link, Rows)]) -> bool {
+    fn is_read(&self, name: &str, output: LinkId, later: &[(&Link, Rows)]) -> bool {
         let output = &self.design.links[output];
         let mapped = output.columns.iter().map(|column| column.derivation.as_deref().unwrap_or(&column.name));
         let keys = later.iter().flat_map(|(link, _)| {
@@ -147,8 +153,7 @@ impl<'a> Converter<'a> {
                 .filter_map(|column| column.key_expression.as_deref())
                 .chain(link.receiving.get("Condition"))
         });
-        output.propagates()
-            || mapped.chain(keys).any(|text| text.ends_with(name) || words(text).any(|word| word == name))
+        mapped.chain(keys).any(|text| text.ends_with(name) || words(text).any(|word| word == name))
     }
 
     fn stream_expression(&mut self, lookup: &Lookup, text: &str, right: &[Rows]) -> Result<String, Gap> {

@@ -117,6 +117,17 @@ fn a_lookup_takes_the_first_match_and_follows_its_rule_for_a_miss() {
 }
 
 #[test]
+fn a_lookup_propagates_a_reference_without_its_key() {
+    let design = staff_into("PxLookup", &[])
+        .link("D > codes > S", &["Code int <- staff.Id", "Name text"])
+        .receiving("LinkType", "2")
+        .receiving("LookupFail", "drop")
+        .link("S > out > Out", &[]);
+    let job = Imported::complete(&design).run(&[STAFF_ROWS, ("codes.csv", "Code,Name\n2,Bo\n")]);
+    assert_eq!(job.read("out.csv"), "Id,Dept,Pay,Name\n2,a,30,Bo\n");
+}
+
+#[test]
 fn a_lookup_converts_what_it_seeks_and_can_ignore_case() {
     let found = |key: &str, options, rows| {
         let design = staff_into("PxLookup", &[])
