@@ -157,6 +157,8 @@ pub struct Grouping {
     pub keys: Vec<SortKey>,
     /// Whether finished keys must be remembered, because nothing shows that the input is grouped.
     pub guarded: bool,
+    /// The nameless variables that hold its `FirstRowInGroup`.
+    pub first_row_flags: Vec<usize>,
     pub span: Span,
 }
 

@@ -92,6 +92,7 @@ impl Scope<'_, '_> {
         }
         let [yes, no] = [1, 0].map(|truth| Expr::constant(Value::from(truth), span));
         let is_first = Kind::If(vec![(Expr::new(Kind::Or(reasons), Type::TRUTH, span), yes)], Box::new(no));
+        rows.groupings[grouping].first_row_flags.push(rows.variables.len());
         rows.remember(Expr::new(is_first, Type::TRUTH, span))
     }
 }
@@ -112,7 +113,12 @@ impl Rows {
         let keys: Vec<SortKey> =
             leading.map_or_else(|| columns.iter().map(key).collect(), |count| self.order[..count].to_vec());
         self.groupings.iter().position(|grouping| grouping.keys == keys).unwrap_or_else(|| {
-            self.groupings.push(Grouping { keys, guarded: leading.is_none() && !self.keys_may_return, span });
+            self.groupings.push(Grouping {
+                keys,
+                guarded: leading.is_none() && !self.keys_may_return,
+                first_row_flags: Vec::new(),
+                span,
+            });
             self.groupings.len() - 1
         })
     }

@@ -195,9 +195,11 @@ impl<'a> Checker<'a> {
             }
             named.push((argument.name.clone(), self.new_local(), self.declared_type(&argument.ty)));
         }
-        let arguments = named.iter().map(|(_, local, ty)| (*local, *ty)).collect();
+        let arguments: Vec<_> = named.iter().map(|(_, local, ty)| (*local, *ty)).collect();
         let destination = function.result.as_ref().map(|ty| Destination::assigned(self.declared_type(ty)));
-        let body = Scope { arguments: named, ..Scope::new(self, Place::Function) }.whole(&function.body, destination);
+        let body = self.custom_body(function, &arguments).unwrap_or_else(|| {
+            Scope { arguments: named, ..Scope::new(self, Place::Function) }.whole(&function.body, destination)
+        });
         let (size, depth) = body.inlined_size();
         UserFunction { name: function.name.text.clone(), arguments, body, size, depth: depth + 1 }
     }

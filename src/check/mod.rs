@@ -3,6 +3,7 @@
 //! A script is checked twice: first with no data, and again for a run, when each source's columns are known.
 
 mod calls;
+mod custom;
 mod diagnostic;
 mod expression;
 mod fields;

@@ -25,6 +25,8 @@ pub struct Modules {
     pub files: Vec<Module>,
     /// Syntax errors, and files that could not be read.
     pub diagnostics: Vec<Diagnostic>,
+    /// The program's own functions. The last files declare them, one each.
+    pub custom: crate::functions::Functions,
 }
 
 impl Modules {
@@ -82,7 +84,7 @@ impl Modules {
         }
     }
 
-    fn add(&mut self, name: &str, text: &str) -> usize {
+    pub(super) fn add(&mut self, name: &str, text: &str) -> usize {
         let (file, parsed) = (self.files.len(), xfm_grammar::parse_script(text));
         self.diagnostics.extend(parsed.errors.into_iter().map(|error| Diagnostic { file, ..error.into() }));
         self.files.push(Module {

@@ -11,7 +11,7 @@ mod tally;
 mod turn;
 
 pub use failure::{Failure, Stop};
-pub use pipeline::{Link, Node, Outlet, Pipeline};
+pub use pipeline::{Link, Node, Outlet, Pipeline, THREAD_STACK_BYTES};
 pub use state::{Flow, Resources};
 pub use tally::{Count, Event, Tally};
 pub use turn::{Turn, lock};

@@ -7,7 +7,7 @@ use super::{End, Failure, Flow, Source, Step, Stop, Ticket, Worker};
 use crate::rows::Block;
 
 /// Blocks nest one call deep for each stage, and a debug build's frames are large.
-const THREAD_STACK_BYTES: usize = 16 << 20;
+pub const THREAD_STACK_BYTES: usize = 16 << 20;
 
 pub struct Pipeline<'a> {
     pub source: &'a dyn Source,

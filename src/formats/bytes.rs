@@ -39,6 +39,20 @@ impl ByteReader {
             Some(file) => Box::new(file.take(size.unwrap_or(u64::MAX))),
             None => Box::new(io::stdin()),
         };
+        Self::decompressing(name, source, size, file)
+    }
+
+    pub fn of_reader(name: &str, reader: Box<dyn Read + Send>) -> Result<Self, Failure> {
+        Self::decompressing(name.to_owned(), reader, None, None)
+            .map_err(|error| Failure::cannot(format_args!("read {name}"), error))
+    }
+
+    fn decompressing(
+        name: String,
+        source: Box<dyn Read + Send>,
+        size: Option<u64>,
+        file: Option<Arc<File>>,
+    ) -> io::Result<Self> {
         let unreported = Arc::new(AtomicU64::new(0));
         let mut source = Counted { source, count: unreported.clone() };
         let mut magic = Vec::new();

@@ -71,8 +71,17 @@ pub trait Input: Send {
 pub fn open(spec: &SourceSpec<'_>, flow: &Flow) -> Result<Box<dyn Input>, Failure> {
     match Format::of(spec.location.text) {
         Some(format) => table::open(format, spec, flow),
-        None => csv::open_source(spec, flow),
+        None => csv::open_source(spec, None, flow),
     }
+}
+
+/// Reads text from the program's own reader, whatever the location.
+pub fn open_reader(
+    reader: Box<dyn std::io::Read + Send>,
+    spec: &SourceSpec<'_>,
+    flow: &Flow,
+) -> Result<Box<dyn Input>, Failure> {
+    csv::open_source(spec, Some(bytes::ByteReader::of_reader(spec.link, reader)?), flow)
 }
 
 /// Checks the values of a source's options and of its columns', with no I/O. A failure is a mistake in the script.
@@ -94,6 +103,18 @@ impl TargetSpec<'_> {
 }
 
 impl Outputs {
+    /// As [`open`](Self::open), for text that goes to the program's own writer.
+    pub fn open_writer(
+        &mut self,
+        writer: Box<dyn std::io::Write + Send>,
+        spec: &TargetSpec<'_>,
+        layout: &Layout,
+        cells: &[usize],
+    ) -> Result<Box<dyn Step>, Failure> {
+        self.writers.push((spec.link.to_owned(), writer));
+        csv::open_target(self, spec, layout, cells)
+    }
+
     /// The step that writes a link. `cells` gives the places in `layout` that hold its columns, from left to right.
     /// The step finishes its file when it gets [`End::Input`](crate::flow::End). A folder that is missing is an error:
     /// see [`create_folder`](Self::create_folder). Open every target before the first row is written.

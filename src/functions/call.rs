@@ -95,6 +95,7 @@ pub struct RunFacts {
     pub now: Timestamp,
     pub partition: i64,
     pub partitions: i64,
+    pub functions: super::Functions,
     /// Takes a line for the job's log.
     pub log: Box<dyn Fn(&str) + Send + Sync>,
 }

@@ -4,6 +4,7 @@
 mod bookmark;
 mod builtin;
 mod call;
+mod custom;
 mod dates;
 mod intrinsic;
 pub mod kinds;
@@ -21,6 +22,7 @@ use hashbrown::HashMap;
 
 pub use builtin::{Body, Builtin, Effect, Example, Native, Param, ParamKind, Returns, Takes};
 pub use call::{Call, CallSite, Environment, Memo, RunFacts, Texts, Workspace, split_buffers};
+pub use custom::{BoxError, Functions};
 pub use intrinsic::Intrinsic;
 pub use observer::{OBSERVE, Observer};
 pub use rule::BROKEN_RULE;

@@ -119,7 +119,7 @@ fn environment_variable(name: &str, fallback: &str, out: &mut String) -> Result<
 }
 
 fn next_key(job: &mut Environment) -> Result<i64, Fault> {
-    let key = job.surrogate_key.unwrap_or(0).checked_add(1);
+    let key = job.surrogate_key.unwrap_or(0).checked_add(job.run.partitions);
     job.surrogate_key = key.or(job.surrogate_key);
     key.ok_or_else(|| Fault::new(FaultKind::Limit, "the surrogate keys have passed the largest BigInt"))
 }

@@ -48,7 +48,7 @@ impl Job {
         if !has_source {
             text.push_str(&source_for(input));
         }
-        Self::compile_as(&text, &script.name)
+        Self::compile_with(&text, &script.name, &self.modules.custom)
     }
 
     /// Whether `name` is the reject link of the source that makes `link`.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::ends::{Create, End, Open as OpenInput, Supplied};
 use super::{Error, Job, Run};
 use crate::check::graph::{self, LinkId, NodeKind, Role, Settings};
 use crate::check::typed::Expr;
@@ -24,6 +25,9 @@ pub struct Endpoint {
     options: Options,
     /// A source's column block, or all the columns of an output.
     columns: Option<Vec<(Column, Options)>>,
+    /// What the program gave in place of a location.
+    pub reader: Option<Supplied<OpenInput>>,
+    pub writer: Option<Supplied<Create>>,
 }
 
 pub struct Binder<'a> {
@@ -47,6 +51,10 @@ impl Endpoint {
             declared: self.columns.as_deref(),
             parameters,
         }
+    }
+
+    pub fn takes_spelled(&self) -> bool {
+        !self.writer.as_ref().is_some_and(Supplied::takes_values) && self.as_target().takes_spelled()
     }
 
     pub fn as_target(&self) -> TargetSpec<'_> {
@@ -82,7 +90,8 @@ impl<'a> Binder<'a> {
             )));
         }
 
-        let bindings = Bindings { params: Vec::new(), job_name: job.name.clone(), facts: run.facts()? };
+        let bindings =
+            Bindings { params: Vec::new(), job_name: job.name.clone(), facts: run.facts(&job.modules.custom)? };
         let mut binder = Self { job, run, bindings, parameters: Vec::new() };
         for param in params {
             let value = match (given(param), &param.default) {
@@ -110,9 +119,9 @@ impl<'a> Binder<'a> {
     }
 
     /// A path in the script starts at the script's folder, and one given to the run at the working folder.
-    fn place(&self, given: Option<&String>, written: Option<&Expr>) -> Result<Option<(String, PathBuf)>, Error> {
+    fn place(&self, given: Option<&str>, written: Option<&Expr>) -> Result<Option<(String, PathBuf)>, Error> {
         Ok(match (given, written) {
-            (Some(given), _) => Some((given.clone(), PathBuf::new())),
+            (Some(given), _) => Some((given.to_owned(), PathBuf::new())),
             (None, Some(written)) => Some((self.evaluate(written)?.text().to_owned(), self.job.folder.clone())),
             (None, None) => None,
         })
@@ -122,7 +131,7 @@ impl<'a> Binder<'a> {
         let sources: Vec<_> = sources(&self.job.graph).collect();
         let names = || sources.iter().map(|(node, _)| node.name.as_str());
         let mut inputs = Vec::new();
-        for (link, location) in &self.run.inputs {
+        for (link, input) in &self.run.inputs {
             let only = || match sources.as_slice() {
                 [(only, _)] => Ok(&only.name),
                 [] => Err(Error::Usage("an input was given, but the job has no source".to_owned())),
@@ -130,14 +139,15 @@ impl<'a> Binder<'a> {
                     Err(Error::Usage(format!("the job has the sources {}: say which with -i LINK=PATH", list(names()))))
                 }
             };
-            inputs.push((link.as_ref().map_or_else(only, Ok)?, location));
+            inputs.push((link.as_ref().map_or_else(only, Ok)?, input));
         }
         vet_names("source", inputs.iter().map(|(name, _)| *name), names())?;
 
         let mut endpoints = Vec::new();
         for (node, source) in &sources {
-            let given = inputs.iter().find(|(name, _)| same_name(name, &node.name)).map(|(_, location)| *location);
-            let Some((location, base)) = self.place(given, source.path.as_ref())? else {
+            let given = inputs.iter().find(|(name, _)| same_name(name, &node.name)).map(|(_, input)| &input.0);
+            let Some((location, base)) = self.place(given.map(End::location).transpose()?, source.path.as_ref())?
+            else {
                 return Err(Error::Usage(format!(
                     "the source `{0}` has no file: give one with -i {0}=PATH, or with `from` in the script",
                     node.name
@@ -158,6 +168,8 @@ impl<'a> Binder<'a> {
                 base,
                 options,
                 columns,
+                reader: given.and_then(End::program),
+                writer: None,
             });
         }
         let piped: Vec<&str> = endpoints
@@ -192,10 +204,12 @@ impl<'a> Binder<'a> {
         for id in links {
             let (link, target) = (&graph.links[id], graph.targets.iter().find(|target| target.link == id));
             let given =
-                self.run.outputs.iter().find(|(name, _)| same_name(name, &link.name)).map(|(_, location)| location);
+                self.run.outputs.iter().find(|(name, _)| same_name(name, &link.name)).map(|(_, output)| &output.0);
             let place = match (given, &self.run.out_dir) {
                 (None, Some(folder)) => Some((file_name(&link.name)?, folder.clone())),
-                _ => self.place(given, target.and_then(|target| target.path.as_ref()))?,
+                _ => {
+                    self.place(given.map(End::location).transpose()?, target.and_then(|target| target.path.as_ref()))?
+                }
             };
             if place.is_none() {
                 unplaced.push(link);
@@ -212,6 +226,8 @@ impl<'a> Binder<'a> {
                 base,
                 options,
                 columns: Some(columns),
+                reader: None,
+                writer: given.and_then(End::program),
             });
         }
         match unplaced.as_slice() {
@@ -227,7 +243,7 @@ impl<'a> Binder<'a> {
     }
 }
 
-fn sources(graph: &Graph) -> impl Iterator<Item = (&graph::Node, &graph::Source)> {
+pub fn sources(graph: &Graph) -> impl Iterator<Item = (&graph::Node, &graph::Source)> {
     graph
         .nodes
         .iter()

@@ -98,7 +98,7 @@ impl Calculator {
     }
 
     fn bindings(&self) -> Result<Bindings, Error> {
-        Ok(Bindings { params: Vec::new(), job_name: String::new(), facts: self.run.facts()? })
+        Ok(Bindings { params: Vec::new(), job_name: String::new(), facts: self.run.facts(&Default::default())? })
     }
 }
 

@@ -10,6 +10,7 @@ use crate::compile::BadConstant;
 use crate::flow::{Failure, Flow};
 use crate::report::Report;
 
+/// Why a job did not compile or did not succeed. Its text is what the command prints.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -30,13 +31,17 @@ pub enum Error {
     OutputClosed,
 }
 
+/// What failed a run.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct RunError {
+    /// One line: the place in the data, the value, and what is wrong with it.
     pub message: String,
+    /// What to do about it.
     pub help: Option<String>,
     /// The data file or table of the row that failed.
     pub file: Option<String>,
+    /// That row's line. A table's first row is line 2.
     pub line: Option<u64>,
     /// The whole message, on the part of the script that was running.
     excerpt: Option<Report>,

@@ -12,7 +12,7 @@ use crate::value::Value;
 /// Computes an expression that reads no row, and gives its value with any warnings. It may call the standard library.
 /// Of `run`, only the clock and the log matter.
 pub fn eval(expression: &str, run: &Run) -> Result<(Value, Report), Error> {
-    let bindings = Bindings { params: Vec::new(), job_name: String::new(), facts: run.facts()? };
+    let bindings = Bindings { params: Vec::new(), job_name: String::new(), facts: run.facts(&Default::default())? };
     compute(expression, Modules::around_expression("expression", expression), &bindings)
 }
 

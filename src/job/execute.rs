@@ -29,9 +29,7 @@ struct Execution<'a> {
 
 pub fn execute(job: &Job, run: &Run) -> Result<Summary, Error> {
     let started = Instant::now();
-    refuse_gaps(job)?;
-    let execution =
-        Execution { job, run, binder: Binder::new(job, run)?, flow: Flow::new(run.resources, run.interrupt.clone()) };
+    let execution = Execution::new(job, run)?;
     let sources = execution.binder.sources()?;
     let summary_file = run.summary_file.as_ref().map(|path| Location { text: path, base: "".as_ref() });
     // A mistake in the command should not wait for the data.
@@ -65,6 +63,17 @@ pub fn execute(job: &Job, run: &Run) -> Result<Summary, Error> {
     Ok(summary)
 }
 
+/// The job as it is with this run's data, its sources and its outputs. No row moves.
+#[cfg(feature = "arrow")]
+pub fn survey(job: &Job, run: &Run) -> Result<(Graph, Vec<Endpoint>, Vec<Endpoint>), Error> {
+    let execution = Execution::new(job, run)?;
+    let sources = execution.binder.sources()?;
+    let inputs = sources.iter().map(|source| execution.open(source)).collect::<Result<Vec<_>, _>>()?;
+    let graph = execution.check_with_data(&sources, &inputs)?;
+    let targets = execution.binder.targets(&graph)?;
+    Ok((graph, sources, targets))
+}
+
 fn refuse_gaps(job: &Job) -> Result<(), Error> {
     let help =
         "replace this line with what it stands for; `xfm run --only TRANSFORMER` runs one transformer without it";
@@ -75,15 +84,24 @@ fn refuse_gaps(job: &Job) -> Result<(), Error> {
     if errors.is_empty() { Ok(()) } else { Err(Error::Script(Report::new(&job.modules, errors))) }
 }
 
-impl Execution<'_> {
+impl<'a> Execution<'a> {
+    fn new(job: &'a Job, run: &'a Run) -> Result<Self, Error> {
+        refuse_gaps(job)?;
+        Ok(Self { job, run, binder: Binder::new(job, run)?, flow: Flow::new(run.resources, run.interrupt.clone()) })
+    }
+
     fn error(&self, failure: Failure, endpoint: Option<&Endpoint>) -> Error {
         let script = failure.script.clone().or(endpoint.map(|endpoint| endpoint.script.clone()));
         Error::from_failure(Failure { script, ..failure }, Some(&self.job.modules), Some(&self.flow))
     }
 
     fn open(&self, source: &Endpoint) -> Result<Box<dyn Input>, Error> {
-        formats::open(&source.as_source(&self.binder.parameters), &self.flow)
-            .map_err(|failure| self.error(failure, Some(source)))
+        let spec = source.as_source(&self.binder.parameters);
+        let input = match &source.reader {
+            Some(reader) => reader.open(&spec, &self.flow),
+            None => formats::open(&spec, &self.flow),
+        };
+        input.map_err(|failure| self.error(failure, Some(source)))
     }
 
     fn check_with_data(&self, sources: &[Endpoint], inputs: &[Box<dyn Input>]) -> Result<Graph, Error> {
@@ -140,9 +158,12 @@ impl Execution<'_> {
             sinks.extend(step.map(|step| Sink { link, step, script: graph.links[link].span.range() }));
         }
         for (target, cells) in targets.iter().zip(&layouts.target_cells) {
-            let step = outputs
-                .open(&target.as_target(), &layouts.links[target.link], cells)
-                .map_err(|failure| self.error(failure, Some(target)))?;
+            let (spec, layout) = (target.as_target(), &layouts.links[target.link]);
+            let step = match &target.writer {
+                Some(writer) => writer.open(outputs, &spec, layout, cells),
+                None => outputs.open(&spec, layout, cells),
+            };
+            let step = step.map_err(|failure| self.error(failure, Some(target)))?;
             sinks.push(Sink { link: target.link, step, script: target.script.clone() });
         }
 

@@ -46,7 +46,7 @@ pub fn plan(graph: &Graph, spelled: &[LinkId], targets: &[Endpoint], watched: Ve
             .for_each(|&unreadable| links[unreadable] = Layout::complete(links[unreadable].columns.clone()));
     }
     let target_cells = targets.iter().map(|target| {
-        let slots = slots_to_write(&spellings[target.link], target.as_target().takes_spelled());
+        let slots = slots_to_write(&spellings[target.link], target.takes_spelled());
         links[target.link].require_all(slots)
     });
     let target_cells = target_cells.collect();

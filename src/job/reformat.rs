@@ -30,7 +30,7 @@ impl Reformatted {
             Ok(after) => Ok(Self { before, after, marked: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding) }),
             Err(errors) => {
                 let module = Module { name: name.to_owned(), text: before, script: Default::default(), uses: vec![] };
-                let modules = Arc::new(Modules { files: vec![module], diagnostics: Vec::new() });
+                let modules = Arc::new(Modules { files: vec![module], ..Modules::default() });
                 Err(Error::Script(Report::new(&modules, errors.into_iter().map(Diagnostic::from).collect())))
             }
         }

@@ -1,6 +1,7 @@
 //! Dates, times and timestamps, from 0001-01-01 to 9999-12-31. This is the only module that names chrono.
 
-use chrono::{Datelike, Local, NaiveDate};
+use chrono::{Datelike, Local, TimeDelta, Timelike};
+pub use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
 
 pub const MICROS_PER_SECOND: i64 = 1_000_000;
 pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
@@ -123,12 +124,12 @@ impl Date {
     }
 
     #[inline]
-    fn from_chrono(date: NaiveDate) -> Option<Self> {
+    pub fn from_chrono(date: NaiveDate) -> Option<Self> {
         Self::from_days((date.num_days_from_ce() - EPOCH_FROM_CE).into())
     }
 
     #[inline]
-    fn to_chrono(self) -> NaiveDate {
+    pub fn to_chrono(self) -> NaiveDate {
         NaiveDate::from_num_days_from_ce_opt(self.0 + EPOCH_FROM_CE).unwrap_or_default()
     }
 }
@@ -152,6 +153,16 @@ impl Time {
         self.0
     }
 
+    /// `None` for one with nanoseconds, or in a leap second.
+    pub fn from_chrono(time: NaiveTime) -> Option<Self> {
+        let micro = time.nanosecond().is_multiple_of(1000).then(|| time.nanosecond() / 1000)?;
+        Self::from_parts(time.hour(), time.minute(), time.second(), micro)
+    }
+
+    pub fn to_chrono(self) -> NaiveTime {
+        NaiveTime::MIN + TimeDelta::microseconds(self.0)
+    }
+
     /// The hour, minute, second and microsecond.
     #[inline]
     pub fn parts(self) -> (u32, u32, u32, u32) {
@@ -169,6 +180,14 @@ impl Timestamp {
     #[inline]
     pub fn from_micros(micros: i64) -> Option<Self> {
         Date::from_days(micros.div_euclid(MICROS_PER_DAY)).map(|_| Self(micros))
+    }
+
+    pub fn from_chrono(timestamp: NaiveDateTime) -> Option<Self> {
+        Some(Self::new(Date::from_chrono(timestamp.date())?, Time::from_chrono(timestamp.time())?))
+    }
+
+    pub fn to_chrono(self) -> NaiveDateTime {
+        self.date().to_chrono().and_time(self.time().to_chrono())
     }
 
     /// The local time.

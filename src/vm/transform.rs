@@ -50,7 +50,9 @@ pub(super) fn load(registers: &mut [Cell], row: &[Cell]) {
 impl<'a> Transform<'a> {
     pub fn new(routine: &'a Routine, facts: Arc<RunFacts>, resources: Resources) -> Self {
         let mut machine = Machine::new(&routine.program, Environment::new(facts));
-        machine.state.workspace.environment.surrogate_key = routine.first_key.map(|first| first - 1);
+        // Partitions take keys in turn, so that no two give the same.
+        let (first_key, environment) = (routine.first_key.unwrap_or(1), &mut machine.state.workspace.environment);
+        environment.surrogate_key = Some(first_key - environment.run.partitions + environment.run.partition);
         machine.state.cache = routine.saves.as_ref().map(|_| RowCache::new(&routine.input, resources));
         machine.state.workspace.environment.observer.clone_from(&routine.observer);
         machine.state.accounted = false;

@@ -2,6 +2,9 @@
 
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod api;
+#[cfg(feature = "arrow")]
+mod batches;
 mod cases;
 mod diagnostics;
 mod diff;
@@ -13,6 +16,8 @@ mod import;
 #[cfg(all(feature = "lsp", unix))]
 mod lsp;
 mod model;
+#[cfg(feature = "arrow")]
+mod partitioning;
 mod repl;
 mod stages;
 mod threads;

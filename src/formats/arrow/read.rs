@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, Schema};
 
@@ -25,17 +26,34 @@ const BLOCK_TEXT_BYTES: usize = 8 << 20;
 
 pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>> + Send>;
 
+/// Where rows get their lines.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lines {
+    Counted,
+    /// From the last column, which is then not one of the table's.
+    Given,
+}
+
+/// The index that stands for the column of [`Lines::Given`].
+const LINE_FIELD: usize = usize::MAX;
+
 /// A source over record batches, which messages call `name`. Its options and column block are a script's.
 pub fn input(
     name: &str,
     batches: impl RecordBatchReader + Send + 'static,
+    lines: Lines,
     options: &Options,
     declared: Option<&Declared>,
 ) -> Result<Box<dyn Input>, Failure> {
     let (schema, shown) = (batches.schema(), name.to_owned());
-    let columns = columns(&schema);
-    let start = Box::new(move |fields: Vec<usize>, _: &Flow| {
-        let needed = fields.clone();
+    let mut columns = columns(&schema);
+    if lines == Lines::Given && columns.pop().is_none_or(|last| last.ty != Type::BIGINT) {
+        return Err(Failure::new(format!("the last column of {name} must be its lines, as Int64")));
+    }
+    let line_column = (lines == Lines::Given).then_some(columns.len());
+    let start = Box::new(move |mut fields: Vec<usize>, _: &Flow| {
+        let needed: Vec<usize> = fields.iter().copied().chain(line_column).collect();
+        fields.extend(line_column.map(|_| LINE_FIELD));
         let projected = batches.map(move |batch| batch?.project(&needed));
         Ok(feed(shown, fields, vec![Box::new(projected)], 0.0))
     });
@@ -137,10 +155,25 @@ struct Slice {
     first_line: u64,
 }
 
+impl Slice {
+    fn columns(&self) -> impl Iterator<Item = &(usize, ArrayRef)> {
+        self.arrays.iter().filter(|(field, _)| *field != LINE_FIELD)
+    }
+}
+
 impl Chunk for Slice {
     fn decode(&self, wanted: &[Option<Wanted>], rows: &mut Rows) {
-        rows.add((0..self.rows.len()).map(|row| self.first_line + row as u64));
-        for (field, array) in self.arrays.iter() {
+        match self
+            .arrays
+            .last()
+            .filter(|(field, _)| *field == LINE_FIELD)
+            .and_then(|(_, lines)| lines.as_primitive_opt::<Int64Type>())
+        {
+            Some(lines) => rows
+                .add(lines.slice(self.rows.start, self.rows.len()).iter().map(|line| line.unwrap_or(0).max(0) as u64)),
+            None => rows.add((0..self.rows.len()).map(|row| self.first_line + row as u64)),
+        };
+        for (field, array) in self.columns() {
             if let Some(wanted) = &wanted[*field] {
                 visit(array, self.rows.clone(), &mut Filling { wanted, rows });
             }
@@ -149,7 +182,7 @@ impl Chunk for Slice {
 
     fn describe(&self, row: usize, out: &mut String) {
         let row = self.rows.start + row;
-        for (index, (_, array)) in self.arrays.iter().enumerate() {
+        for (index, (_, array)) in self.columns().enumerate() {
             visit(array, row..row + 1, &mut Describing { index, out });
         }
     }

@@ -30,15 +30,17 @@ pub fn vet(options: &Options, declared: &[(Column, Options)]) -> Result<(Dialect
     Ok((Dialect::new(options, declared)?, Charset::new(options)?))
 }
 
-pub fn open(spec: &SourceSpec<'_>, flow: &Flow) -> Result<Box<dyn Input>, Failure> {
+/// `given` is read in place of the location.
+pub fn open(spec: &SourceSpec<'_>, given: Option<ByteReader>, flow: &Flow) -> Result<Box<dyn Input>, Failure> {
     let (dialect, charset) = vet(spec.options, spec.declared.unwrap_or_default())?;
     let settings =
         Settings { options: spec.options.clone(), declared: spec.declared.map(<[_]>::to_vec), dialect, charset };
-    let paths = spec.location.files()?;
+    let paths = if given.is_some() { Vec::new() } else { spec.location.files()? };
     let size = |path: &Option<PathBuf>| Some(path.as_ref()?.metadata().ok().filter(|it| it.is_file())?.len());
     let later_bytes = paths.iter().skip(1).map(size).sum::<Option<u64>>();
     let mut files = Files { settings, base: spec.location.base.to_owned(), paths: paths.into_iter(), first: None };
-    let first = files.open_next(flow).unwrap_or_else(|| Err(Failure::new("there is no file to read")))?;
+    let first = given.map(|bytes| files.start(bytes, None, flow)).or_else(|| files.open_next(flow));
+    let first = first.unwrap_or_else(|| Err(Failure::new("there is no file to read")))?;
 
     let mut columns: Vec<_> = first.heading.columns.iter().map(|(column, _)| column.clone()).collect();
     if let Some(name) = spec.options.text("file_column") {
@@ -87,7 +89,10 @@ impl Files {
     }
 
     fn open(&self, path: Option<&Path>, flow: &Flow) -> Result<Opened, Failure> {
-        let bytes = ByteReader::open(path)?;
+        self.start(ByteReader::open(path)?, path, flow)
+    }
+
+    fn start(&self, bytes: ByteReader, path: Option<&Path>, flow: &Flow) -> Result<Opened, Failure> {
         let file = flow.name_file(&bytes.name);
         let mut top = Top::new(bytes, self.settings.charset, file)?;
         let heading = top.read_heading(&self.settings)?;

@@ -1,6 +1,5 @@
 //! The bytes of one target, on their way to a staged file, a pipe or standard output.
 
-use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -14,7 +13,7 @@ const PIECE_BYTES: usize = 128 << 10;
 
 pub enum Destination {
     Staged(Arc<Draft>),
-    Stream(File),
+    Stream(Box<dyn Write + Send>),
     /// With the number of the run's targets that still have a reader.
     Standard(Arc<AtomicUsize>),
     /// Standard output that its reader has closed, while other targets carry on.
@@ -125,6 +124,10 @@ impl Write for Destination {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        if let Self::Standard(_) = self { self.excuse_closing(io::stdout().flush(), ()) } else { Ok(()) }
+        match self {
+            Self::Standard(_) => self.excuse_closing(io::stdout().flush(), ()),
+            Self::Stream(stream) => stream.flush(),
+            Self::Staged(_) | Self::Closed => Ok(()),
+        }
     }
 }

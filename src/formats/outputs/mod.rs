@@ -38,6 +38,8 @@ pub struct Outputs {
     /// The workbooks and databases that several targets may share.
     #[cfg(any(feature = "excel", feature = "postgres", feature = "sqlite"))]
     pub(super) tables: super::table::Shared,
+    /// What stands for the location of a link that is being opened.
+    pub(super) writers: Vec<(String, Box<dyn io::Write + Send>)>,
     /// What each link writes to.
     claims: Vec<(Identity, String)>,
     /// How many targets still have a reader.
@@ -71,6 +73,9 @@ impl Outputs {
     /// gets them as they come.
     pub fn create(&mut self, link: &str, location: Location<'_>, append: bool) -> Result<OutputFile, Failure> {
         self.wanted.fetch_add(1, Relaxed);
+        if let Some((_, writer)) = self.writers.pop_if(|(own, _)| own == link) {
+            return OutputFile::new(format!("`{link}`"), Destination::Stream(writer), 0);
+        }
         if location.is_standard_stream() || location.text == "/dev/stdout" {
             let (name, path) = ("standard output", Path::new("/dev/stdout"));
             let found = fs::metadata(path).ok().filter(|found| !is_device(found));
@@ -93,7 +98,7 @@ impl Outputs {
         }
         if is_descriptor(&path) || existing.as_ref().is_some_and(|found| !found.is_file()) {
             let stream = File::options().append(true).open(&given).map_err(cannot)?;
-            return OutputFile::new(name, Destination::Stream(stream), 0);
+            return OutputFile::new(name, Destination::Stream(Box::new(stream)), 0);
         }
         let kept_bytes = existing.as_ref().filter(|_| append).map_or(0, Metadata::len);
         let staged = StagedFile::new(name.clone(), path, existing, append).map_err(cannot)?;

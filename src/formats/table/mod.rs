@@ -8,7 +8,6 @@ pub mod sink;
 pub mod source;
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 pub mod sql;
-#[cfg(any(feature = "excel", feature = "postgres", feature = "sqlite"))]
 pub mod stream;
 
 use address::{Address, Format, redact};

@@ -27,6 +27,13 @@ pub struct Found {
     pub typing: Typing,
 }
 
+impl Found {
+    /// Whether the reader of a declared column could refuse one of its values.
+    pub fn is_checked_by(&self, reader: &DatumReader) -> bool {
+        self.typing != Typing::Enforced || reader.can_refuse(self.ty)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Typing {
     /// Every value has the type.
@@ -221,7 +228,7 @@ impl TableSource<'_> {
             let (found, declared) = (&table.columns[field], self.is_declared[index]);
             let reader = DatumReader::new(column, found.ty, own, &self.options)?;
             // A bad value in a declared column refuses its row, whether or not the job goes on to use the column.
-            let checked = declared && (found.typing != Typing::Enforced || reader.can_refuse(found.ty));
+            let checked = declared && found.is_checked_by(&reader);
             let position = self.layout.position(&Slot::Value(index));
             let guessed = !declared && found.typing == Typing::Guessed;
             let reader = if declared { reader } else { reader.strict() };

@@ -56,7 +56,8 @@ impl Job {
         run.out_dir.iter().try_for_each(|folder| outputs.create_folder(folder))?;
         let mut file = outputs.create("the report", Location { text: path, base: "".as_ref() }, false)?;
 
-        let (secrets, inputs, witness) = (Secrets::new(self, &run), run.inputs.clone(), Arc::new(Witness::default()));
+        let (secrets, inputs, witness) =
+            (Secrets::new(self, &run), run.input_locations(), Arc::new(Witness::default()));
         let (started, clock) = (Timestamp::now(), Instant::now());
         let outcome = self.run_inspected(run, witness.clone());
         let failure = match &outcome {

@@ -83,7 +83,7 @@ pub fn run_over(rows: usize, folder: &Path) -> io::Result<Run> {
     let input = folder.join("numbers.csv");
     fs::write(&input, format!("N\n{}", "1\n".repeat(rows)))?;
     // Small blocks keep the many columns in the processor's cache.
-    Ok(Run::new().only_input(input.to_string_lossy()).out_dir(folder).threads(1).block_bytes(200))
+    Ok(Run::new().only_input(input).out_dir(folder).threads(1).block_bytes(200))
 }
 
 /// The text of each argument of the first call of `name`.
