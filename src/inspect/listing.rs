@@ -7,7 +7,7 @@ use xfm_grammar::{Span, quote_name};
 
 use super::columns::{Align, aligned};
 use super::excerpt;
-use crate::check::graph::Node;
+use crate::check::graph::{Node, NodeKind};
 use crate::rows::Slot;
 use crate::vm::{Op, Reg, Routine};
 
@@ -17,6 +17,10 @@ pub fn listing(node: &Node, routine: &Routine, script: &str) -> String {
     let threads = if routine.serial { "one row after another" } else { "rows on all threads" };
     let mut text =
         format!("{} {}: {} instructions, {threads}\n", node.keyword, quote_name(&node.name), program.ops.len());
+    let links: Vec<_> = match &node.kind {
+        NodeKind::Transformer(transformer) => transformer.all_outputs().map(|output| output.span.range()).collect(),
+        _ => Vec::new(),
+    };
     let starts = [(Some(0), "start:"), (Some(routine.row), "row:"), (routine.reject, "reject:")];
     let line = |(index, op): (usize, &Op)| {
         let (site, label) = (&program.sites[index], starts.iter().find(|(start, _)| *start == Some(index)));
@@ -24,6 +28,7 @@ pub fn listing(node: &Node, routine: &Routine, script: &str) -> String {
         let source = excerpt(script, Span::new(site.script.start, site.script.end));
         let remark = match op {
             Op::Stop => String::new(),
+            _ if links.contains(&site.script) => format!("; {source}"),
             _ if source.is_empty() || *source == *site.subject => format!("; {}", site.subject),
             _ => format!("; {}: {source}", site.subject),
         };
@@ -37,7 +42,7 @@ pub fn listing(node: &Node, routine: &Routine, script: &str) -> String {
 /// By how a register is spelled without one.
 fn register_names(routine: &Routine) -> HashMap<String, String> {
     let fixed = [(Reg::ZERO, "0"), (Reg::ONE, "1"), (Reg::IN_ROW_NUM, "@INROWNUM"), (Reg::ITERATION, "@ITERATION")];
-    let name = |column: usize| quote_name(&routine.input.columns[column].name);
+    let name = |column: usize| routine.input.columns[column].name.replace('`', "#");
     let cells = routine.input.slots.iter().enumerate().map(|(position, slot)| {
         let name = match slot {
             Slot::Origin => "origin".to_owned(),

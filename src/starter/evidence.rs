@@ -6,6 +6,7 @@
 use crate::formats::field::FieldReader;
 use crate::formats::numbers;
 use crate::options::Options;
+use crate::rows::Origin;
 use crate::stages::Likely;
 use crate::value::decimal::MAX_DIGITS;
 use crate::value::{Column, DecimalType, Fraction, Precision, Type};
@@ -24,7 +25,7 @@ pub struct Evidence {
     /// As numbers with grouped thousands, under each of [`MARKS`].
     marked: [Likely; 2],
     /// A bit for each of the date readers that has failed.
-    ruled_out: u128,
+    ruled_out: u64,
     /// A bit for each of [`NULL_WORDS`].
     null_words: u8,
     has_point: bool,
@@ -33,6 +34,9 @@ pub struct Evidence {
     needs_more_than_double: bool,
     has_padded_number: bool,
     has_other_text: bool,
+    /// The first row with a number or a date in its standard spelling, and whether that is a number.
+    first_standard: Option<(Origin, bool)>,
+    first_text: Option<Origin>,
 }
 
 /// How a column is declared.
@@ -61,6 +65,19 @@ impl Evidence {
         self.needs_more_than_double |= other.needs_more_than_double;
         self.has_padded_number |= other.has_padded_number;
         self.has_other_text |= other.has_other_text;
+        self.first_standard = earlier(self.first_standard, other.first_standard);
+        self.first_text = earlier(self.first_text, other.first_text);
+    }
+
+    /// For a column that is left as text.
+    fn remark(&self) -> Option<String> {
+        match (self.first_standard, self.first_text) {
+            _ if self.has_padded_number && !self.has_other_text => Some("a number would lose the leading zeros".into()),
+            (Some((first, is_number)), Some(odd)) if first < odd => {
+                Some(format!("line {} has no {}", odd.line, if is_number { "number" } else { "valid date or time" }))
+            }
+            _ => None,
+        }
     }
 
     fn has_decimal_comma(&self) -> bool {
@@ -92,7 +109,7 @@ impl Readers {
     }
 
     /// Takes one more value, and says whether any further one could matter.
-    pub fn add(&self, seen: &mut Evidence, text: &str, scratch: &mut String) -> bool {
+    pub fn add(&self, seen: &mut Evidence, text: &str, origin: Origin, scratch: &mut String) -> bool {
         let text = text.trim_ascii();
         let null_word = || NULL_WORDS.iter().position(|word| *word == text).filter(|_| self.finds_null);
         if text.is_empty() {
@@ -113,22 +130,30 @@ impl Readers {
         };
         if own == Likely::Text {
             let is_padded = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') && text.starts_with('0');
-            *if is_padded { &mut seen.has_padded_number } else { &mut seen.has_other_text } = true;
+            seen.has_padded_number |= is_padded;
+            seen.has_other_text |= !is_padded;
+            seen.first_text = earlier(seen.first_text, Some(origin));
+        } else {
+            seen.first_standard = earlier(seen.first_standard, Some((origin, own.is_number())));
         }
         self.add_as_number(seen, text, own, scratch);
         let mut left = self.all_dates() & !seen.ruled_out;
         while left != 0 {
             let way = left.trailing_zeros();
             left &= left - 1;
-            // Eight digits may be a date, but are safe as a number.
-            if own.is_number() || self.dates[way as usize].1.read(text, scratch).is_err() {
-                seen.ruled_out |= 1 << way;
-            }
+            let fits = match &self.dates[way as usize] {
+                // Eight digits may be a date, but are safe as a number.
+                _ if own.is_number() => false,
+                (None, reader) if own == Likely::Date => !matches!(reader.column.ty, Type::Time(_)),
+                (_, reader) => reader.read(text, scratch).is_ok(),
+            };
+            seen.ruled_out |= u64::from(!fits) << way;
         }
-        !(seen.has_other_text && seen.marked == [Likely::Text; 2] && seen.ruled_out == self.all_dates())
+        let is_text = seen.has_other_text && seen.marked == [Likely::Text; 2] && seen.ruled_out == self.all_dates();
+        !is_text || seen.first_text > Some(origin)
     }
 
-    fn all_dates(&self) -> u128 {
+    fn all_dates(&self) -> u64 {
         (1 << self.dates.len()) - 1
     }
 
@@ -153,8 +178,12 @@ impl Readers {
     /// Whether a column would have a type even with `text` among its values.
     pub fn could_be_value(&self, text: &str, seen: &Evidence) -> bool {
         let mut with_it = Evidence { null_words: 0, ..*seen };
-        self.add(&mut with_it, text, &mut String::new());
-        let has_type = |seen: &Evidence| self.declaration(seen, false).is_more_than_text();
+        self.add(&mut with_it, text, Origin::default(), &mut String::new());
+        let has_type = |seen: &Evidence| {
+            let is_figures = seen.has_padded_number && !seen.has_other_text;
+            seen.standard != Likely::Unknown
+                && (is_figures || self.number(seen, false).or_else(|| self.moment(seen)).is_some())
+        };
         with_it.null_words == 0 && has_type(seen) && has_type(&with_it)
     }
 
@@ -169,14 +198,8 @@ impl Readers {
             Likely::Unknown if seen.null_words == 0 => return Declaration::text("always empty"),
             Likely::Unknown => return Declaration::of(Type::TEXT),
             _ if seen.null_words.count_ones() > 1 => return Declaration::of(Type::TEXT),
-            _ => self.number(seen, among_commas).or_else(|| self.moment(seen)).unwrap_or_else(|| {
-                let keeps_zeros = seen.has_padded_number && !seen.has_other_text;
-                if keeps_zeros {
-                    Declaration::text("a number would lose the leading zeros")
-                } else {
-                    Declaration::of(Type::TEXT)
-                }
-            }),
+            _ => (self.number(seen, among_commas).or_else(|| self.moment(seen)))
+                .unwrap_or_else(|| Declaration { remark: seen.remark(), ..Declaration::of(Type::TEXT) }),
         };
         if seen.null_words != 0 && declaration.ty != Some(Type::TEXT) {
             declaration.options.push(("null", NULL_WORDS[seen.null_words.trailing_zeros() as usize].to_owned()));
@@ -194,6 +217,7 @@ impl Readers {
             }
             None if seen.has_comma && with_point => (seen.marked[0], Some(".")),
             None if seen.has_comma => (seen.marked[1], Some(",")),
+            None if seen.has_point => (seen.marked[0], None),
             None => (seen.standard, None),
         };
         Some(match likely.ty(0).filter(|_| likely.is_number())? {
@@ -210,7 +234,9 @@ impl Readers {
 
     fn moment(&self, seen: &Evidence) -> Option<Declaration> {
         let mut left = self.dates.iter().enumerate().filter(|(way, _)| seen.ruled_out >> way & 1 == 0);
-        let (_, (format, reader)) = left.next()?;
+        // Timestamps that are all at midnight are still timestamps.
+        let is_wide_enough = |ty: Type| ty != Type::Date || !matches!(seen.standard, Likely::Timestamp(_));
+        let (_, (format, reader)) = left.find(|(_, (_, reader))| is_wide_enough(reader.column.ty))?;
         let ty = reader.column.ty;
         Some(match (format, left.next()) {
             (Some(one), Some((_, (Some(other), _)))) => {
@@ -221,6 +247,10 @@ impl Readers {
             }
         })
     }
+}
+
+fn earlier<T: Ord>(one: Option<T>, other: Option<T>) -> Option<T> {
+    one.into_iter().chain(other).min()
 }
 
 fn significant(number: &str) -> usize {
@@ -260,9 +290,5 @@ impl Declaration {
             Type::Decimal(decimal) => Type::decimal(MAX_DIGITS.into(), decimal.scale),
             _ => ty,
         })
-    }
-
-    fn is_more_than_text(&self) -> bool {
-        self.ty != Some(Type::TEXT) || self.remark.as_ref().is_some_and(|remark| remark != "always empty")
     }
 }

@@ -17,7 +17,7 @@ use crate::flow::{Failure, Outlet, Step, Stop, Ticket, Worker, lock};
 use crate::formats::{self, header};
 use crate::job::Inspector;
 use crate::options::{self, Place};
-use crate::rows::{Block, Layout, Slot};
+use crate::rows::{Block, Layout, Origin, Slot};
 use crate::value::{Column, quoted};
 use crate::{Error, Job, Run};
 
@@ -191,7 +191,8 @@ impl Worker for Surveyor<'_> {
         for (position, slot) in self.layout.slots.iter().enumerate() {
             let &Slot::Value(column) = slot else { continue };
             for row in block.rows() {
-                if !self.readers.add(&mut evidence[column], block.text(row[position]), &mut scratch) {
+                if !self.readers.add(&mut evidence[column], block.text(row[position]), Origin::of(row[0]), &mut scratch)
+                {
                     break;
                 }
             }

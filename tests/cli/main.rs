@@ -13,6 +13,7 @@ mod files;
 mod fmt;
 mod functions;
 mod import;
+mod inspect;
 #[cfg(all(feature = "lsp", unix))]
 mod lsp;
 mod model;

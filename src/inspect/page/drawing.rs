@@ -1,6 +1,7 @@
 //! The job as DataStage's Designer would show it: an icon for each stage, and links with their row counts.
 
 use std::fmt::{self, Formatter};
+use std::ops::RangeInclusive;
 
 use unicode_width::UnicodeWidthChar;
 
@@ -11,15 +12,17 @@ use crate::inspect::Escaped;
 use crate::inspect::outline::{Arrow, Place, Stream};
 use crate::job::with_commas;
 
-const COLUMN: f64 = 184.0;
+const COLUMN: f64 = 196.0;
 const LANE: f64 = 100.0;
 const MARGIN: f64 = 78.0;
 /// From an icon's middle to its edge.
 const ICON: f64 = 23.0;
 /// The part of the way between two icons in which an arrow changes lane. The rest is for its label.
 const BEND: f64 = 44.0;
-/// A wider drawing scrolls, rather than shrink until it cannot be read.
-const SMALLEST_SCALE: f64 = 0.72;
+/// A longer job is drawn in bands, each of which starts with the column that the one above ends with.
+const STEPS_IN_A_BAND: usize = 7;
+/// In a narrow window the drawing scrolls, rather than shrink until it cannot be read.
+const SCALES: [f64; 2] = [0.7, 1.15];
 
 /// Outlines in a square of 24.
 fn icon(kind: &str) -> &'static str {
@@ -72,24 +75,49 @@ impl Page<'_> {
         let (places, arrows) = self.outline.drawing(&leaving);
         let layout = lay_out(places.len(), &arrows);
 
-        let (right, bottom) =
-            layout.spots.iter().map(position).fold((0.0, 0.0), |(x, y), it| (it.0.max(x), it.1.max(y)));
-        let (width, height) = (right + MARGIN, bottom + MARGIN * 0.85);
-        write!(
-            f,
-            r#"<div class="canvas"><svg role="img" aria-label="The stages and links" viewBox="0 0 {width} {height}" "#
-        )?;
-        writeln!(f, r#"style="max-width:{width}px;min-width:{:.0}px">"#, width * SMALLEST_SCALE)?;
+        let steps = layout.spots.iter().map(|spot| spot.column).max().unwrap_or(0).max(1);
+        let band_steps = steps.div_ceil(steps.div_ceil(STEPS_IN_A_BAND));
+        writeln!(f, r#"<div class="canvas">"#)?;
+        for first in (0..steps).step_by(band_steps) {
+            self.band(f, first..=first + band_steps, &places, &arrows, &layout)?;
+        }
+        writeln!(f, "</div>")
+    }
+
+    fn band(
+        &self,
+        f: &mut Formatter<'_>,
+        columns: RangeInclusive<usize>,
+        places: &[Place],
+        arrows: &[Arrow],
+        layout: &Layout,
+    ) -> fmt::Result {
+        let (first, last) = (*columns.start(), *columns.end());
+        let is_in = |spot: &Spot| match spot.column {
+            column if column == last => spot.inputs() > 0,
+            column if column == first && first > 0 => spot.outputs() > 0,
+            column => columns.contains(&column),
+        };
+        let heights = layout.spots.iter().filter(|spot| is_in(spot)).map(|spot| position(spot).1);
+        let (top, bottom) = heights
+            .fold(None, |known, y| known.map_or((y, y), |(top, bottom)| (y.min(top), y.max(bottom))).into())
+            .unwrap_or_default();
+        let (width, height) = ((last - first) as f64 * COLUMN + MARGIN * 2.0, bottom - top + LANE);
+        let [least, most] = SCALES.map(|scale| (width * scale).round());
+        write!(f, r#"<svg viewBox="{} {} {width} {height}" "#, first as f64 * COLUMN, top - MARGIN / 2.0)?;
+        writeln!(f, r#"style="min-width:{least}px;max-width:{most}px" aria-label="Stages and links">"#)?;
         for (arrow, route) in arrows.iter().zip(&layout.routes) {
-            self.arrow(f, arrow, route, &layout)?;
+            let before = |column: usize| route.partition_point(|&spot| layout.spots[spot].column < column);
+            self.arrow(f, arrow, &route[before(first)..before(last + 1)], layout)?;
         }
-        for (place, spot) in places.iter().zip(&layout.spots) {
-            self.place(f, *place, spot)?;
+        for (place, spot) in places.iter().zip(&layout.spots).filter(|(_, spot)| is_in(spot)) {
+            self.place(f, *place, spot, first > 0 && spot.column == first && spot.inputs() > 0)?;
         }
-        writeln!(f, "</svg></div>")
+        writeln!(f, "</svg>")
     }
 
     fn arrow(&self, f: &mut Formatter<'_>, arrow: &Arrow, route: &[usize], layout: &Layout) -> fmt::Result {
+        let &[start, .., end] = route else { return Ok(()) };
         let (name, rows) = (&self.outline.graph.links[arrow.link].name, self.rows(arrow.link));
         let stream = match arrow.stream {
             Stream::Main => "main",
@@ -101,7 +129,7 @@ impl Page<'_> {
             _ if self.failure.is_some() => "stopped",
             _ => "busy",
         };
-        let (start, end) = (position(&layout.spots[arrow.from]), position(&layout.spots[arrow.to]));
+        let (start, end) = (position(&layout.spots[start]), position(&layout.spots[end]));
         write!(
             f,
             r##"<a href="#link-{}" class="link {stream} {state}"><title>{}</title>"##,
@@ -113,12 +141,13 @@ impl Page<'_> {
         for (hop, pair) in route.windows(2).enumerate() {
             let (from, to) = (position(&layout.spots[pair[0]]), position(&layout.spots[pair[1]]));
             // Arrows part at once and meet late, so that each has a stretch to itself.
-            let forks = layout.spots[pair[0]].forks();
+            let forks = layout.spots[pair[0]].outputs() > 1;
             let bend = if forks { from.0 + ICON } else { to.0 - ICON - BEND - 8.0 };
             let middle = bend + BEND / 2.0;
             write!(f, "H{bend}C{middle} {} {middle} {} {} {}", from.1, to.1, bend + BEND, to.1)?;
             if hop == 0 {
-                let aside = if from.1 == to.1 && !forks { 0.0 } else { BEND / 2.0 - 4.0 };
+                let is_alone = !forks && layout.spots[pair[1]].inputs() == 1;
+                let aside = if from.1 == to.1 && is_alone { 0.0 } else { BEND / 2.0 - 4.0 };
                 label =
                     if forks { (from.0 + COLUMN / 2.0 + aside, to.1) } else { (from.0 + COLUMN / 2.0 - aside, from.1) };
             }
@@ -138,7 +167,7 @@ impl Page<'_> {
         writeln!(f, "</a>")
     }
 
-    fn place(&self, f: &mut Formatter<'_>, place: Place, spot: &Spot) -> fmt::Result {
+    fn place(&self, f: &mut Formatter<'_>, place: Place, spot: &Spot, is_repeated: bool) -> fmt::Result {
         let (kind, name, location, anchor) = match place {
             Place::Stage(index) => {
                 let stage = &self.outline.stages[index];
@@ -159,8 +188,8 @@ impl Page<'_> {
             Some(location) => (location, location.rsplit(['/', '\\']).next().unwrap_or(location)),
             None => (name.as_str(), name.as_str()),
         };
-        let (x, y) = position(spot);
-        write!(f, r##"<a href="#{anchor}" class="stage {kind}"><title>{kind} {}</title>"##, Escaped(title))?;
+        let ((x, y), again) = (position(spot), if is_repeated { " again" } else { "" });
+        write!(f, r##"<a href="#{anchor}" class="stage {kind}{again}"><title>{kind} {}</title>"##, Escaped(title))?;
         write!(
             f,
             r#"<g transform="translate({x} {y})"><rect x="-{ICON}" y="-{ICON}" width="{0}" height="{0}" rx="10"/>"#,

@@ -4,9 +4,11 @@
 
 use crate::inspect::outline::{Arrow, Stream};
 
-/// Arrows would take too many places beyond this, and are then drawn straight from end to end.
+/// Past this, a long arrow goes straight to its end, so that a huge job cannot fill memory.
 const MAX_SPOTS: usize = 50_000;
 const SWEEPS: usize = 6;
+/// How strongly an arrow that need not run straight pulls its ends together, beside the 1 of one that should.
+const GIVES_WAY: f64 = 0.001;
 
 /// A box, or a place where an arrow passes.
 #[derive(Clone, Default)]
@@ -26,8 +28,12 @@ pub struct Layout {
 }
 
 impl Spot {
-    pub fn forks(&self) -> bool {
-        self.after.len() > 1
+    pub fn inputs(&self) -> usize {
+        self.before.len()
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.after.len()
     }
 }
 
@@ -47,8 +53,7 @@ pub fn lay_out(boxes: usize, arrows: &[Arrow]) -> Layout {
             spots.push(Spot { column, ..Spot::default() });
         }
         route.push(arrow.to);
-        // The main stream is to run straight, and the others to give way.
-        let pull = if arrow.stream == Stream::Main { 1.0 } else { 0.001 };
+        let pull = if arrow.stream == Stream::Main { 1.0 } else { GIVES_WAY };
         for pair in route.windows(2) {
             spots[pair[0]].after.push((pair[1], pull));
             spots[pair[1]].before.push((pair[0], pull));
@@ -112,10 +117,10 @@ impl Layout {
     fn settle(&mut self, column: &mut [usize], looks_back: bool) {
         let wish = |spot: usize| {
             let Spot { before, after, .. } = &self.spots[spot];
-            let neighbours = if (looks_back && !before.is_empty()) || after.is_empty() { before } else { after };
+            let neighbours = if looks_back && !before.is_empty() { before } else { after };
             let pull: f64 = neighbours.iter().map(|(_, pull)| pull).sum();
             let lane = neighbours.iter().map(|&(other, pull)| self.spots[other].lane * pull).sum::<f64>() / pull;
-            if neighbours.is_empty() { (self.spots[spot].lane, 1.0) } else { ((lane * 2.0).round() / 2.0, pull) }
+            if neighbours.is_empty() { (self.spots[spot].lane, GIVES_WAY) } else { ((lane * 2.0).round() / 2.0, pull) }
         };
         column.sort_by(|&one, &other| wish(one).0.total_cmp(&wish(other).0));
 

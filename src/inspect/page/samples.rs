@@ -11,7 +11,7 @@ use crate::flow::{Outlet, Step, Stop, Ticket, Turn, Worker, lock};
 use crate::rows::{Block, Layout, Slot};
 use crate::value::Value;
 
-const ROWS_FOR_A_REASON: usize = 5;
+const ROWS_FOR_A_REASON: usize = 3;
 const ROWS_FOR_A_LINK: usize = 50;
 const KEPT_BYTES: usize = 500;
 
