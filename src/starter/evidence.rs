@@ -48,6 +48,7 @@ pub struct Declaration {
 }
 
 /// The ways to read a date or a time, the narrowest first.
+#[derive(Clone)]
 pub struct Readers {
     dates: Vec<(Option<String>, FieldReader)>,
     finds_null: bool,
@@ -179,12 +180,9 @@ impl Readers {
     pub fn could_be_value(&self, text: &str, seen: &Evidence) -> bool {
         let mut with_it = Evidence { null_words: 0, ..*seen };
         self.add(&mut with_it, text, Origin::default(), &mut String::new());
-        let has_type = |seen: &Evidence| {
-            let is_figures = seen.has_padded_number && !seen.has_other_text;
-            seen.standard != Likely::Unknown
-                && (is_figures || self.number(seen, false).or_else(|| self.moment(seen)).is_some())
-        };
-        with_it.null_words == 0 && has_type(seen) && has_type(&with_it)
+        let is_figures = with_it.has_padded_number && !with_it.has_other_text;
+        with_it.null_words == 0
+            && (is_figures || self.number(&with_it, false).or_else(|| self.moment(&with_it)).is_some())
     }
 
     pub fn declarations(&self, columns: &[Evidence]) -> Vec<Declaration> {
@@ -273,7 +271,7 @@ impl Declaration {
         Self { ty: Some(ty), options: Vec::new(), remark: None }
     }
 
-    fn text(remark: &str) -> Self {
+    pub fn text(remark: &str) -> Self {
         Self { remark: Some(remark.to_owned()), ..Self::of(Type::TEXT) }
     }
 

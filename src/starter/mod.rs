@@ -5,6 +5,7 @@
 mod evidence;
 
 use std::fmt::Write;
+use std::mem::take;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -14,11 +15,12 @@ use self::evidence::{Declaration, Evidence, Readers};
 use crate::check::graph::LinkId;
 use crate::check::{Graph, same_name};
 use crate::flow::{Failure, Outlet, Step, Stop, Ticket, Worker, lock};
+use crate::formats::table::address::Format;
 use crate::formats::{self, header};
-use crate::job::Inspector;
+use crate::job::{Inspector, with_commas};
 use crate::options::{self, Place};
 use crate::rows::{Block, Layout, Origin, Slot};
-use crate::value::{Column, quoted};
+use crate::value::{Column, Type, quoted};
 use crate::{Error, Job, Run};
 
 /// The start of a script's `source`.
@@ -28,12 +30,25 @@ struct Source<'a> {
     options: &'a [(String, String)],
 }
 
-/// Reads every row of a source. With no `readers`, it stops at the columns.
-#[derive(Default)]
+/// How far a source is read.
+enum Depth {
+    Columns,
+    Rows,
+    /// Every row, gathering evidence of each column's type.
+    Values(Readers),
+}
+
 struct Survey {
-    readers: Option<Readers>,
-    columns: Mutex<Option<Vec<Column>>>,
+    depth: Depth,
+    columns: Mutex<Vec<Column>>,
     evidence: Mutex<Vec<Evidence>>,
+}
+
+/// What reading a source has shown.
+struct Findings {
+    rows: u64,
+    columns: Vec<Column>,
+    evidence: Vec<Evidence>,
 }
 
 /// The script of a job that reads `location` and copies it. `options` are those of the source, as names and plain text.
@@ -42,28 +57,14 @@ pub fn starter_job(location: &str, options: &[(String, String)]) -> Result<Strin
         return Err(Error::Usage("a starter job names its file, so save standard input to one first".to_owned()));
     }
     let source = Source { link: link_name(location), location, options };
-    let readers =
-        (!formats::is_typed(location)).then(|| Readers::new(source.option("null"), source.option("decimal_mark")));
-    let survey = Arc::new(Survey { readers, ..Survey::default() });
-    let rows = source.read(";", &survey)?;
-    let columns = lock(&survey.columns).take().unwrap_or_default();
-    let Some(readers) = &survey.readers else {
-        let declarations: Vec<_> = columns.iter().map(|column| Declaration::stated(column.ty)).collect();
-        return Ok(source.script("The types are those that the data states.", &columns, &declarations));
+    let (found, declarations) =
+        if formats::is_typed(location) { source.table_types()? } else { source.text_types()? };
+    let remark = match found.rows {
+        0 => "There are no rows to tell the types from.".to_owned(),
+        1 => "The types hold the one row.".to_owned(),
+        rows => format!("The types hold all {} rows.", with_commas(rows)),
     };
-
-    let evidence = std::mem::take(&mut *lock(&survey.evidence));
-    let mut declarations = readers.declarations(&evidence);
-    if source.option("header").is_none() {
-        vet_header(location, &columns, &evidence, readers)?;
-    }
-    source.leave_out_unnamed(&columns, &mut declarations);
-    let remark = match rows {
-        0 => "The file has no rows to tell the types from.".to_owned(),
-        1 => "The types hold the file's one row.".to_owned(),
-        rows => format!("The types hold all {rows} rows of the file."),
-    };
-    Ok(source.script(&remark, &columns, &declarations))
+    Ok(source.script(&remark, &column_block(&found.columns, &declarations)))
 }
 
 /// Refuses a first line that would do as well for a row, since a job that took it for names would lose it.
@@ -106,14 +107,51 @@ impl Source<'_> {
         format!("source {} from {path}{}", self.link, with(self.options.iter().map(setting).collect()))
     }
 
-    /// Runs the source alone, and gives the number of its rows. `rest` is its column block, or `;`.
-    fn read(&self, rest: &str, survey: &Arc<Survey>) -> Result<u64, Error> {
-        let job = Job::compile_as(&(self.head() + rest), "init")?;
-        match job.run_inspected(Run::new(), survey.clone()) {
-            Ok(summary) => Ok(summary.rows(&self.link).unwrap_or(0)),
-            Err(Error::Interrupted) => Ok(0),
-            Err(Error::Run(error)) => Err(Failure { help: error.help, ..Failure::new(error.message) }.into()),
-            Err(error) => Err(error),
+    /// Runs the source alone. `rest` is its column block, or `;`.
+    fn read(&self, rest: &str, depth: Depth) -> Result<Findings, Error> {
+        let survey = Arc::new(Survey { depth, columns: Mutex::default(), evidence: Mutex::default() });
+        let rows = match Job::compile_as(&(self.head() + rest), "init")?.run_inspected(Run::new(), survey.clone()) {
+            Ok(summary) => summary.rows(&self.link).unwrap_or(0),
+            Err(Error::Interrupted) => 0,
+            Err(Error::Run(error)) => return Err(Failure { help: error.help, ..Failure::new(error.message) }.into()),
+            Err(error) => return Err(error),
+        };
+        Ok(Findings { rows, columns: take(&mut lock(&survey.columns)), evidence: take(&mut lock(&survey.evidence)) })
+    }
+
+    fn text_types(&self) -> Result<(Findings, Vec<Declaration>), Error> {
+        let readers = Readers::new(self.option("null"), self.option("decimal_mark"));
+        let found = self.read(";", Depth::Values(readers.clone()))?;
+        if self.option("header").is_none() {
+            vet_header(self.location, &found.columns, &found.evidence, &readers)?;
+        }
+        let mut declarations = readers.declarations(&found.evidence);
+        self.leave_out_unnamed(&found.columns, &mut declarations);
+        Ok((found, declarations))
+    }
+
+    /// A table's reader may have guessed a type from the first rows, so the types are tried on all of them.
+    fn table_types(&self) -> Result<(Findings, Vec<Declaration>), Error> {
+        let mut options = self.options.to_vec();
+        if Format::of(self.location) == Some(Format::JsonLines) && self.option("scan").is_none() {
+            options.push(("scan".to_owned(), "true".to_owned()));
+        }
+        let scanned = Source { link: self.link.clone(), location: self.location, options: &options };
+        let columns = scanned.read(";", Depth::Columns)?.columns;
+        let mut declarations: Vec<_> = columns.iter().map(|column| Declaration::stated(column.ty)).collect();
+        self.leave_out_unnamed(&columns, &mut declarations);
+        loop {
+            let error = match self.read(&column_block(&columns, &declarations), Depth::Rows) {
+                Ok(found) => return Ok((Findings { columns, ..found }, declarations)),
+                Err(error) => error,
+            };
+            let is_blamed = |column: &Column| error.to_string().contains(&format!("column `{}`: ", column.name));
+            match columns.iter().zip(&mut declarations).find(|(column, _)| is_blamed(column)) {
+                Some((_, misfit)) if misfit.ty.is_some_and(|ty| ty != Type::TEXT) => {
+                    *misfit = Declaration::text("its values are not all of one type");
+                }
+                _ => return Err(error),
+            }
         }
     }
 
@@ -121,32 +159,34 @@ impl Source<'_> {
     fn leave_out_unnamed(&self, columns: &[Column], declarations: &mut [Declaration]) {
         for (index, (column, declaration)) in columns.iter().zip(declarations).enumerate() {
             let is_added = self.option("file_column").is_some_and(|name| same_name(name, &column.name));
-            let is_unknown = || self.read(&format!(" {{ {} VarChar; }}", column.name), &Arc::default()).is_err();
+            let is_unknown = || self.read(&format!(" {{ {} VarChar; }}", column.name), Depth::Columns).is_err();
             if is_added || (column.name == header::unnamed(index).0.name && is_unknown()) {
                 *declaration = Declaration::left_out();
             }
         }
     }
 
-    fn script(&self, remark: &str, columns: &[Column], declarations: &[Declaration]) -> String {
-        let mut script = format!("// {remark}\n{} {{\n", self.head());
-        for (column, Declaration { ty, options, remark }) in columns.iter().zip(declarations) {
-            let name = quote_name(&column.name);
-            let settings = options.iter().map(|(option, value)| format!("{option} = {}", quote_text(value)));
-            let comment = remark.as_ref().map(|remark| format!(" // {remark}")).unwrap_or_default();
-            let _ = match ty {
-                Some(ty) => writeln!(script, "{name} {ty}{};{comment}", with(settings.collect())),
-                None => writeln!(script, "// {} is not named in the file, and travels as text.", quoted(&column.name)),
-            };
-        }
-        let link = &self.link;
-        let _ = writeln!(script, "}}\n\ntransformer Transform from {link} {{\noutput result {{\n{link}.*;\n}}\n}}");
+    fn script(&self, remark: &str, column_block: &str) -> String {
+        let (link, mut script) = (&self.link, format!("// {remark}\n{}{column_block}", self.head()));
+        let _ = writeln!(script, "\ntransformer Transform from {link} {{\noutput result {{\n{link}.*;\n}}\n}}");
         if let Some(rejects) = self.option("reject") {
             let _ =
                 writeln!(script, "\ntarget {} to {};", quote_name(rejects), quote_text(&format!("{link}_rejects.csv")));
         }
         format_script(&script).unwrap_or(script)
     }
+}
+
+fn column_block(columns: &[Column], declarations: &[Declaration]) -> String {
+    let line = |(column, Declaration { ty, options, remark }): (&Column, &Declaration)| {
+        let settings = options.iter().map(|(option, value)| format!("{option} = {}", quote_text(value)));
+        let comment = remark.as_ref().map(|remark| format!(" // {remark}")).unwrap_or_default();
+        match ty {
+            Some(ty) => format!("{} {ty}{};{comment}\n", quote_name(&column.name), with(settings.collect())),
+            None => format!("// {} is not named in the data, and travels undeclared.\n", quoted(&column.name)),
+        }
+    };
+    format!(" {{\n{}}}\n", columns.iter().zip(declarations).map(line).collect::<String>())
 }
 
 fn with(settings: Vec<String>) -> String {
@@ -162,12 +202,13 @@ impl Inspector for Survey {
         let link = graph.nodes[0].outputs[0];
         let columns = graph.links[link].schema.stored_columns();
         *lock(&self.evidence) = vec![Evidence::default(); columns.len()];
-        *lock(&self.columns) = Some(columns);
-        if self.readers.is_some() { Ok(vec![link]) } else { Err(Error::Interrupted) }
+        *lock(&self.columns) = columns;
+        if matches!(self.depth, Depth::Columns) { Err(Error::Interrupted) } else { Ok(vec![link]) }
     }
 
     fn watch<'a>(&'a self, _: LinkId, layout: &'a Layout) -> Option<Box<dyn Step + 'a>> {
-        Some(Box::new(Surveyor { readers: self.readers.as_ref()?, evidence: &self.evidence, layout }))
+        let Depth::Values(readers) = &self.depth else { return None };
+        Some(Box::new(Surveyor { readers, evidence: &self.evidence, layout }))
     }
 }
 

@@ -63,7 +63,7 @@ fn what_has_two_readings_stays_text() {
 fn the_last_row_of_a_long_file_counts() {
     let data = format!("Zip,Price,Day\n{}01067,0.125,31/01/2024\n", "10115,1.5,01/02/2024\n".repeat(20_000));
     let (job, rows) = started(&data, &[]);
-    assert_has_lines(&job, &["Price Decimal(18,3);", "// The types hold all 20001 rows of the file."]);
+    assert_has_lines(&job, &["Price Decimal(18,3);", "// The types hold all 20,001 rows."]);
     assert!(rows.ends_with("10115,1.500,2024-02-01\n01067,0.125,2024-01-31\n"));
 }
 
@@ -73,6 +73,7 @@ fn a_first_line_of_values_is_not_taken_for_names() {
         .write("data.csv", "1,Ann\n2,Bo\n")
         .xfm(&["init", "data.csv"])
         .ends(1, &["no header", "header=false"]);
+    Workdir::new().write("one.csv", "1,Ann\n").xfm(&["init", "one.csv"]).ends(1, &["no header"]);
     assert_eq!(started("1,Ann\n2,Bo\n", &["--with", "header=false"]).1, "Column1,Column2\n1,Ann\n2,Bo\n");
     assert_eq!(started("Who,2024\nAnn,5\n", &["--with", "header=true"]).1, "Who,2024\nAnn,5\n");
 }
@@ -100,4 +101,24 @@ fn a_table_keeps_its_own_types() {
         assert_has_lines(&folder.read("job.xfm"), &["Zip VarChar;"]);
         assert!(folder.xfm(&["run", "job.xfm"]).ends(0, &[]).stdout.contains("01067,1.25,2024-01-31"), "{table}");
     }
+}
+
+#[test]
+fn the_last_line_of_json_counts_too() {
+    let folder = Workdir::new();
+    folder.write(
+        "t.jsonl",
+        "{\"a\":1,\"padding\":\"..................\"}\n".repeat(30_000) + "{\"a\":1.125,\"late\":7}\n",
+    );
+    folder.write("job.xfm", &folder.xfm(&["init", "t.jsonl"]).ends(0, &[]).stdout);
+    assert!(folder.xfm(&["run", "job.xfm"]).ends(0, &[]).stdout.ends_with("1.1250000000,,7\n"));
+}
+
+#[test]
+fn a_type_that_a_table_s_first_rows_suggest_gives_way_to_text() {
+    let folder = Workdir::new();
+    folder.write("t.jsonl", "{\"a\":1,\"padding\":\"..................\"}\n".repeat(30_000) + "{\"a\":\"none\"}\n");
+    folder.write("job.xfm", &folder.xfm(&["init", "t.jsonl", "--with", "scan=false"]).ends(0, &[]).stdout);
+    assert_has_lines(&folder.read("job.xfm"), &["a VarChar; // its values are not all of one type"]);
+    assert!(folder.xfm(&["run", "job.xfm"]).ends(0, &[]).stdout.ends_with("none,\n"));
 }
