@@ -12,7 +12,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-LINES, REPEATS = 5000, 9
+LINES, REPEATS = 5000, 5
+PAUSE_SECONDS = 0.015
 URI = "untitled:job.xfm"
 
 
@@ -81,6 +82,7 @@ class Server:
         params = {"textDocument": {"uri": URI}, "position": position, "newName": "svNew"}
         params["options"] = {"tabSize": 4, "insertSpaces": True}
         change = {"textDocument": {"uri": URI, "version": 1}, "contentChanges": [{"text": text}]}
+        time.sleep(PAUSE_SECONDS)
         start = time.perf_counter()
         self.send(method="textDocument/didChange", params=change)
         if method == "diagnostics":

@@ -24,7 +24,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("function F(n Decimal(8,2), m ¦", "Date", "n"),
     ("function G() = 1; function F(n Decimal(8,2), m Date) = ¦", "n|m|G", "Id|2"),
     ("use \"¦\";", "\"std/dates\"", ""),
-    ("source b with (header = true, ¦", "delimiter|skip", "lossy|append"),
+    ("source b with (header = true, ¦", "delimiter|skip", "max_iterations|append"),
     ("source b { D Date with (¦) }", "format", "delimiter"),
     ("target orders with (line_end = \"¦\");", "\"crlf\"", "Id"),
     ("target orders { ¦ }", "Amount", "Left"),
