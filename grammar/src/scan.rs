@@ -110,6 +110,8 @@ fn describe(slip: Slip, source: &str, span: Span) -> SyntaxError {
                 false => format!("the character U+{:04X} has no meaning here", u32::from(shown)),
             };
             SyntaxError::new(span, message, "not part of the language").help(match shown {
+                '\0' => "is this UTF-16 with no byte order mark? Save the script as UTF-8",
+                '\u{1B}' => "it starts a terminal's colour code, which was copied along with the text",
                 '?' => "for a choice, write `If condition Then a Else b`",
                 '\\' => "text has no escapes; to hold one kind of quote, put it in the other kind",
                 '@' => "a system variable has its name straight after the mark: `@INROWNUM`",

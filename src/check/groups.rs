@@ -12,6 +12,7 @@ use crate::value::{SortKey, Type, Value};
 
 impl Scope<'_, '_> {
     pub(super) fn cache_call(&mut self, intrinsic: Intrinsic, span: Span) -> Expr {
+        self.rows.iter_mut().for_each(|rows| rows.uses_cache = true);
         let error = match (intrinsic, self.place) {
             (Intrinsic::SaveInputRecord, Place::StageVariable) => return Expr::new(Kind::Save, Type::BIGINT, span),
             (Intrinsic::GetSavedInputRecord, Place::LoopVariable) => {

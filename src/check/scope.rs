@@ -43,6 +43,8 @@ pub struct Rows {
     /// The variables that remember the row before, in the order in which they are computed.
     pub memory: Vec<usize>,
     pub groupings: Vec<Grouping>,
+    /// Whether an expression saves or restores a row. Looking for one again would be slow.
+    pub uses_cache: bool,
     pub lossy: bool,
     pub legacy_nulls: bool,
     pub keys_may_return: bool,

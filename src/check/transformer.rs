@@ -42,7 +42,7 @@ impl Checker<'_> {
             variables: (written.stage_variables.len()..variables.len()).collect(),
         });
 
-        let order = if keeps_order(&rows) { rows.order.clone() } else { Vec::new() };
+        let order = if !rows.uses_cache || keeps_order(&rows) { rows.order.clone() } else { Vec::new() };
         let (outputs, mut schemas): (Vec<Output>, Vec<Schema>) =
             written.outputs.iter().map(|output| self.output(&mut rows, output, &order)).unzip();
         self.vet_otherwise_links(&written.outputs);
@@ -75,7 +75,9 @@ impl Checker<'_> {
         if !self.diagnostics[said..].iter().chain(&self.modules.diagnostics).any(Diagnostic::is_error)
             && written.unsupported.is_empty()
         {
-            self.vet_cache(&checked);
+            if rows.uses_cache {
+                self.vet_cache(&checked);
+            }
             self.vet_loop(&checked);
         }
         (checked, schemas)

@@ -153,13 +153,11 @@ impl Rows {
         let reads: Vec<Vec<usize>> =
             derivations().map(|derivation| derivation.iter().flat_map(Expr::variables).collect()).collect();
         let builds_on = |kind: &Kind| matches!(kind, Kind::Arithmetic(..) | Kind::Concat(_));
-        let builds: Vec<bool> = derivations()
-            .map(|derivation| derivation.as_ref().is_some_and(|value| value.contains(builds_on)))
-            .collect();
-        for &index in stage_order.iter().filter(|&&index| builds[index]) {
+        for &index in stage_order {
             // Directly, or through the one other variable that holds its last value.
             let feeds_itself = reads[index].iter().any(|&other| other == index || reads[other].contains(&index));
-            self.variables[index].variable.accumulates = feeds_itself;
+            let variable = &mut self.variables[index].variable;
+            variable.accumulates = feeds_itself && variable.derivation.iter().any(|value| value.contains(builds_on));
         }
     }
 }

@@ -24,10 +24,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use lsp_types::notification::{self, Notification as _};
 use lsp_types::request::{self, Request as _};
-use lsp_types::{DocumentFormattingParams, InitializeParams, TextEdit};
+use lsp_types::{DocumentFormattingParams, InitializeParams, Range, TextEdit};
 use serde_json::{Value, json};
-use xfm_grammar::Span;
 
+use self::lines::Lines;
 use self::workspace::Workspace;
 
 /// A result, or why the request is refused, in words for the user.
@@ -82,6 +82,9 @@ fn converse(connection: &Connection, mut workspace: Workspace) -> io::Result<()>
             if let Ok(published) = catch_unwind(AssertUnwindSafe(|| diagnostics::of(&workspace, uri))) {
                 send(Notification::new(notification::PublishDiagnostics::METHOD.into(), published).into())?;
             }
+        }
+        if connection.receiver.is_empty() {
+            workspace.tidy();
         }
     }
     Err(io::Error::other("the editor left without asking it to shut down"))
@@ -145,9 +148,9 @@ where
 
 /// A script with syntax errors is left alone, quietly: they are on the screen already, and this may run at every save.
 fn format(workspace: &Workspace, params: DocumentFormattingParams) -> Answer<Vec<TextEdit>> {
-    let analysis = workspace.analysis(&params.text_document.uri)?;
-    let text = analysis.text(0).trim_start_matches('\u{FEFF}');
-    let whole = analysis.range(0, Span::new(analysis.text(0).len() - text.len(), analysis.text(0).len()));
+    let marked = workspace.text(&params.text_document.uri).ok_or("the document is not open")?;
+    let (text, lines) = (marked.trim_start_matches('\u{FEFF}'), Lines::new(marked));
+    let whole = Range::new(lines.position(marked, marked.len() - text.len()), lines.position(marked, marked.len()));
     let edits = |formatted| if formatted == text { Vec::new() } else { vec![TextEdit::new(whole, formatted)] };
     Ok(xfm_grammar::format_script(text).ok().map(edits))
 }

@@ -22,6 +22,8 @@ pub struct Workspace {
     /// By the name that the checker knows them by: their path, if they have one.
     documents: BTreeMap<String, Document>,
     unpublished: BTreeSet<Uri>,
+    /// Freeing a large one takes long enough to be left until nobody waits.
+    outdated: Option<Analysis>,
     /// The standard library as files, for an editor to open.
     stdlib: OnceCell<Option<TempDir>>,
 }
@@ -36,13 +38,22 @@ struct Document {
 impl Workspace {
     pub fn new(params: &InitializeParams) -> Self {
         let folders = params.workspace_folders.iter().flatten().map(|folder| name_of(&folder.uri).into()).collect();
-        Self { folders, documents: BTreeMap::new(), unpublished: BTreeSet::new(), stdlib: OnceCell::new() }
+        Self {
+            folders,
+            documents: BTreeMap::new(),
+            unpublished: BTreeSet::new(),
+            outdated: None,
+            stdlib: OnceCell::new(),
+        }
     }
 
     pub fn set_text(&mut self, uri: Uri, version: i32, text: String) {
         self.files_changed();
         self.unpublished.insert(uri.clone());
-        self.documents.insert(name_of(&uri), Document { uri, version, text, analysis: OnceCell::new() });
+        let old = self.documents.insert(name_of(&uri), Document { uri, version, text, analysis: OnceCell::new() });
+        if let Some(analysis) = old.and_then(|old| old.analysis.into_inner()) {
+            self.outdated = Some(analysis);
+        }
     }
 
     pub fn close(&mut self, uri: Uri) {
@@ -66,6 +77,14 @@ impl Workspace {
     /// A document whose diagnostics may have changed since they were sent.
     pub fn next_unpublished(&mut self) -> Option<Uri> {
         self.unpublished.pop_first()
+    }
+
+    pub fn tidy(&mut self) {
+        self.outdated = None;
+    }
+
+    pub fn text(&self, uri: &Uri) -> Option<&str> {
+        self.documents.get(&name_of(uri)).map(|document| document.text.as_str())
     }
 
     pub fn version(&self, uri: &Uri) -> Option<i32> {

@@ -17,10 +17,12 @@ use crate::scan::Scan;
 use crate::token::{Token, TokenKind};
 use crate::tree::Builder;
 
-/// Each repair costs a pass over its item's tokens, so their number is limited to keep parsing linear.
+/// Each repair costs a pass over its item's tokens. Their number, and the sum of those passes, are limited to keep
+/// parsing linear.
 const MAX_REPAIRS: usize = MAX_ERRORS;
-/// Cutting a quote short has all the text after it scanned again, and counts as this many repairs.
-const CUT_QUOTE_COST: usize = 12;
+const MAX_TOKENS_PASSED: usize = 1_500_000;
+/// The pass is this much slower when the text is scanned again, or the grammar searches it for a `}`.
+const SLOW_PASS: usize = 12;
 
 /// A script's tree, which is there even when the script has errors.
 #[derive(Clone, Debug)]
@@ -103,13 +105,14 @@ struct Reader<'s> {
     /// The first token of the next item.
     next: usize,
     repairs: usize,
+    tokens_passed: usize,
     errors: Vec<SyntaxError>,
     malformed: usize,
 }
 
 impl<'s> Reader<'s> {
     fn new(source: &'s str) -> Self {
-        Self { scan: Scan::new(source), next: 0, repairs: 0, errors: Vec::new(), malformed: 0 }
+        Self { scan: Scan::new(source), next: 0, repairs: 0, tokens_passed: 0, errors: Vec::new(), malformed: 0 }
     }
 
     /// After a repair, the next is sought with the lines before it left out. So an item is read whole only twice,
@@ -121,12 +124,21 @@ impl<'s> Reader<'s> {
             let whole = if goal == Goal::Item { &rest[..item_length(rest)] } else { rest };
             let tokens = without_lines_before(whole, repaired_at);
             let left_out = whole.len() - tokens.len();
-            let mut builder = Builder::new(self.scan.source, &tokens, self.repairs < MAX_REPAIRS);
+            let may_repair = self.repairs < MAX_REPAIRS && self.tokens_passed < MAX_TOKENS_PASSED;
+            let mut builder = Builder::new(self.scan.source, &tokens, may_repair);
             let unit = match UnitParser::new().parse(&mut builder, terminals(&tokens, goal)) {
                 Ok(unit) => Some(unit),
                 Err(error) => match builder.recover(error) {
                     Err(Interruption::Repair(error, repair)) => {
                         self.errors.push(*error);
+                        self.repairs += 1;
+                        self.tokens_passed += match &repair {
+                            Repair::CutQuote(_) => rest.len() * SLOW_PASS,
+                            Repair::Replace(_, new) if new.iter().any(|new| new.kind == TokenKind::CloseBrace) => {
+                                whole.len() * SLOW_PASS
+                            }
+                            Repair::Replace(..) => whole.len(),
+                        };
                         repaired_at = self.apply(repair, self.next + left_out) - self.next;
                         continue;
                     }
@@ -148,12 +160,10 @@ impl<'s> Reader<'s> {
     fn apply(&mut self, repair: Repair, origin: usize) -> usize {
         match repair {
             Repair::Replace(range, tokens) => {
-                self.repairs += 1;
                 self.scan.tokens.splice(origin + range.start..origin + range.end, tokens);
                 origin + range.start
             }
             Repair::CutQuote(index) => {
-                self.repairs += CUT_QUOTE_COST;
                 self.scan.cut_quote(origin + index);
                 origin + index
             }
