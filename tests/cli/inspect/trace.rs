@@ -80,7 +80,7 @@ fn it_ends_as_soon_as_it_has_enough() {
     let lines = trace(&folder, &["--limit", "3"]);
     assert_eq!(lines[1..4], ["1 1", "1 1 o", "1 2 o"]);
     assert!(lines[4].contains("--limit"), "{lines:?}");
-    assert_eq!(trace(&folder.write("job.xfm", endless.replace("> N - 9", "< 2")), &["--rows", "5"]).len(), 3);
+    assert_eq!(trace(folder.write("job.xfm", endless.replace("> N - 9", "< 2")), &["--rows", "5"]).len(), 3);
 }
 
 #[test]
