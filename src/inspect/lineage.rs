@@ -115,14 +115,14 @@ impl Walker<'_> {
     }
 
     fn picked(&self, pairing: &Pairing, inputs: &[LinkId], pick: Pick) -> Lineage {
-        let both = |(left, right)| [self.copy(inputs[0], left), self.copy(inputs[1], right)];
+        let both = |[left, right]: [usize; 2]| [self.copy(inputs[0], left), self.copy(inputs[1], right)];
         match (pick, &pairing.rule) {
             (Pick::Left(column), _) => self.copy(inputs[0], column),
             (Pick::Right(column), _) => self.copy(inputs[1], column),
-            (Pick::Either(left, right), _) => Lineage::any_of(both((left, right)).into()),
-            (Pick::Note, Rule::Delta { compared, .. }) => {
-                let keys = pairing.keys.iter().map(|[left, right]| (left.column, right.column));
-                Lineage::of(BY_THE_STAGE, keys.chain(compared.iter().copied()).flat_map(both))
+            (Pick::Either(left, right), _) => Lineage::any_of(both([left, right]).into()),
+            (Pick::Note, Rule::Delta { .. }) => {
+                let keys = pairing.keys.iter().map(|[left, right]| [left.column, right.column]);
+                Lineage::of(BY_THE_STAGE, keys.chain(pairing.compared.iter().copied()).flat_map(both))
             }
             (Pick::Line | Pick::Note, _) => Lineage::of(BY_THE_STAGE, []),
         }

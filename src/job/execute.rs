@@ -127,7 +127,8 @@ impl<'a> Execution<'a> {
         outputs: &mut Outputs,
     ) -> Result<Summary, Error> {
         let shares = Shares::new(graph, self.run.resources);
-        let builder = Builder { binder: &self.binder, layouts: &layouts.links, shares: &shares };
+        let builder =
+            Builder { binder: &self.binder, layouts: &layouts.links, compared: &layouts.compared, shares: &shares };
         let prepared = graph.nodes.iter().map(|node| builder.prepare(node)).collect::<Result<Vec<_>, _>>();
         let prepared = prepared.map_err(|bad| Error::in_script(&self.job.modules, bad))?;
         if let Some(inspector) = &self.run.inspector {

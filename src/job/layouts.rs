@@ -6,7 +6,7 @@
 use std::mem::discriminant;
 
 use super::bind::Endpoint;
-use super::{groups, pairings};
+use super::{compared, groups, pairings};
 use crate::check::Graph;
 use crate::check::graph::{LinkId, Node, NodeKind};
 use crate::compile;
@@ -16,7 +16,7 @@ use crate::value::SortKey;
 
 /// Whether a column can travel as the text that its source had.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Spelling {
+pub enum Spelling {
     No,
     Alone,
     /// In one piece with the column before it.
@@ -28,6 +28,8 @@ pub struct Layouts {
     pub links: Vec<Layout>,
     /// By target: the places of the cells that hold its columns, from left to right.
     pub target_cells: Vec<Vec<usize>>,
+    /// By a delta's output link: the cells of its two inputs that are equal in an unchanged row.
+    pub compared: Vec<Vec<[Slot; 2]>>,
     /// The links that carry every value, for an inspector to see.
     pub watched: Vec<LinkId>,
 }
@@ -53,8 +55,9 @@ pub fn plan(graph: &Graph, spelled: &[LinkId], targets: &[Endpoint], watched: Ve
     for &link in &watched {
         links[link].require_all((0..graph.links[link].schema.columns().len()).map(Slot::Value));
     }
-    graph.nodes.iter().rev().for_each(|node| demand(node, &mut links));
-    Layouts { links, target_cells, watched }
+    let compared = compared::cells(graph, &spellings);
+    graph.nodes.iter().rev().for_each(|node| demand(node, &compared, &mut links));
+    Layouts { links, target_cells, compared, watched }
 }
 
 fn pass_spellings(node: &Node, spellings: &mut [Vec<Spelling>]) {
@@ -127,7 +130,7 @@ fn slots_to_write(spellings: &[Spelling], takes_spelled: bool) -> Vec<Slot> {
 }
 
 /// Adds to the layouts of a node's inputs. Those of its outputs are settled, since all their readers come after it.
-fn demand(node: &Node, links: &mut [Layout]) {
+fn demand(node: &Node, compared: &[Vec<[Slot; 2]>], links: &mut [Layout]) {
     let values = |keys: &[SortKey]| keys.iter().map(|key| Slot::Value(key.column)).collect::<Vec<_>>();
     match &node.kind {
         NodeKind::Source(_) | NodeKind::Generate(_) => {}
@@ -159,7 +162,8 @@ fn demand(node: &Node, links: &mut [Layout]) {
         NodeKind::Pairing(pairing) => {
             let outputs: Vec<&Layout> = node.outputs.iter().map(|&link| &links[link]).collect();
             for (side, slots) in [0, 1].map(|side| pairings::demand(pairing, side, &outputs)).into_iter().enumerate() {
-                links[node.inputs[side]].require_all(slots);
+                let compared = compared[node.outputs[0]].iter().map(|cells| cells[side].clone());
+                links[node.inputs[side]].require_all(slots.into_iter().chain(compared));
             }
         }
     }

@@ -6,6 +6,7 @@ mod batches;
 mod bind;
 mod bundle;
 mod calculator;
+mod compared;
 mod ends;
 mod error;
 mod eval;

@@ -2,7 +2,7 @@
 
 use crate::check::graph::{PairCondition, Pairing};
 use crate::compile;
-use crate::operations::{Pick, Rule};
+use crate::operations::Pick;
 use crate::rows::{Layout, Slot};
 use crate::stages::Keyed;
 use crate::stages::join::{Bounds, JoinSpec, Port};
@@ -12,9 +12,7 @@ use crate::vm::Predicate;
 pub fn demand(pairing: &Pairing, side: usize, outputs: &[&Layout]) -> Vec<Slot> {
     let keys = pairing.keys.iter().map(|key| key[side].column);
     let bounds = pairing.low.iter().chain(&pairing.high).map(|columns| columns[side]);
-    let compared = if let Rule::Delta { compared, .. } = &pairing.rule { compared.as_slice() } else { &[] };
-    let compared = compared.iter().map(|&(left, right)| [left, right][side]);
-    let mut slots: Vec<Slot> = keys.chain(bounds).chain(compared).map(Slot::Value).collect();
+    let mut slots: Vec<Slot> = keys.chain(bounds).map(Slot::Value).collect();
 
     let tested = pairing.condition.as_ref().map(|condition| (tested_picks(condition), tested_layout(condition)));
     let rows =
@@ -36,6 +34,7 @@ pub fn spec<'a>(
     pairing: &Pairing,
     inputs: [&Layout; 2],
     outputs: &[&Layout],
+    compared: &[[Slot; 2]],
     predicate: Option<Predicate<'a>>,
 ) -> JoinSpec<'a> {
     let placed = |picks: &[Pick], layout: &Layout| -> Vec<Pick> {
@@ -50,12 +49,6 @@ pub fn spec<'a>(
     };
     let [left, right] =
         [0, 1].map(|side| Keyed::new(inputs[side], &pairing.keys.iter().map(|key| key[side]).collect::<Vec<_>>()));
-    let mut rule = pairing.rule.clone();
-    if let Rule::Delta { compared, .. } = &mut rule {
-        for (left, right) in compared {
-            (*left, *right) = (inputs[0].place(&Slot::Value(*left)), inputs[1].place(&Slot::Value(*right)));
-        }
-    }
     let tested =
         pairing.condition.as_ref().map(|condition| placed(&tested_picks(condition), &tested_layout(condition)));
     let port = |(picks, &layout): (&Vec<Pick>, &&Layout)| Port { layout: layout.clone(), picks: placed(picks, layout) };
@@ -65,7 +58,8 @@ pub fn spec<'a>(
         left_in_order: pairing.in_order[0],
         right_in_order: pairing.in_order[1],
         right_name: pairing.right_name.clone(),
-        rule,
+        rule: pairing.rule,
+        compared: compared.iter().map(|cells| [0, 1].map(|side| inputs[side].place(&cells[side]))).collect(),
         condition: predicate.zip(tested),
         bounds: Bounds::new(inputs[0], inputs[1], pairing.low, pairing.high),
         ports: pairing.ports.iter().zip(outputs).map(port).collect(),

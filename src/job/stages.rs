@@ -8,7 +8,7 @@ use crate::check::typed::Expr;
 use crate::compile::{self, BadConstant};
 use crate::flow::{Source, Step, Tally};
 use crate::formats::Input;
-use crate::rows::Layout;
+use crate::rows::{Layout, Slot};
 use crate::stages::join::Join;
 use crate::stages::{Generate, OrderCheck, Profile, Sort, Spool, Stage};
 use crate::vm::{self, Predicate, Routine};
@@ -34,6 +34,8 @@ impl Prepared {
 pub struct Builder<'a> {
     pub binder: &'a Binder<'a>,
     pub layouts: &'a [Layout],
+    /// By a delta's output link: the cells that it compares.
+    pub compared: &'a [Vec<[Slot; 2]>],
     pub shares: &'a Shares,
 }
 
@@ -122,7 +124,8 @@ impl<'a> Builder<'a> {
                 let facts = self.binder.bindings.facts.clone();
                 let predicate =
                     if let Prepared::Routine(routine) = prepared { Some(Predicate { routine, facts }) } else { None };
-                let spec = pairings::spec(pairing, [input(0), input(1)], &self.outputs(node), predicate);
+                let compared = &self.compared[node.outputs[0]];
+                let spec = pairings::spec(pairing, [input(0), input(1)], &self.outputs(node), compared, predicate);
                 Box::new(Join::new(spec, self.shares.pairing, &self.shares.tables))
             }
             (NodeKind::Transformer(_) | NodeKind::Generate(_) | NodeKind::Profile(_), _) => return None,

@@ -13,7 +13,7 @@ pub enum Pick {
     Note,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Rule {
     Join {
         keeps_left: bool,
@@ -25,8 +25,6 @@ pub enum Rule {
     },
     /// NULL keys match each other.
     Delta {
-        /// Places in a left and a right row that must be equal for a copy.
-        compared: Vec<(usize, usize)>,
         codes: Codes,
     },
 }
@@ -80,7 +78,7 @@ impl Rule {
             _ if side == 0 => self.keeps_right(),
             Self::Join { keeps_left, .. } => *keeps_left,
             Self::Lookup { missing, .. } => *missing == Missing::Null,
-            Self::Delta { codes, .. } => codes.insert.is_some(),
+            Self::Delta { codes } => codes.insert.is_some(),
         }
     }
 
@@ -88,7 +86,7 @@ impl Rule {
         match self {
             Self::Join { keeps_right, .. } => *keeps_right,
             Self::Lookup { .. } => false,
-            Self::Delta { codes, .. } => codes.delete.is_some(),
+            Self::Delta { codes } => codes.delete.is_some(),
         }
     }
 

@@ -1,16 +1,22 @@
 //! Numbers keys in the order of their first appearance.
 //!
-//! A short key lies in the table's own entry, so finding it follows no pointer. Keys are prepared a block at a time,
-//! before the turn in which the table is used.
+//! A short key lies in the table's own entry, so finding it costs one cache miss, and the entries of many keys are
+//! fetched at once. A general hash table allows neither. Keys are prepared a block at a time, before the turn in which
+//! the table is used.
 
+use std::alloc::{Layout, handle_alloc_error};
 use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
-use hashbrown::hash_table::Entry;
-use hashbrown::{DefaultHashBuilder, HashTable};
+use hashbrown::DefaultHashBuilder;
+use memmap2::MmapMut;
 
+use super::memory::{FETCHED_AT_ONCE, fetch, large_buffer};
 use crate::rows::{Block, KeyEncoding, key_prefix};
 
+const FIRST_ENTRIES: usize = 256;
+/// A table with no more entries than this stays in the processor's caches.
+const CACHED_ENTRIES: usize = 1 << 14;
 const SHORT_BYTES: usize = 11;
 /// Stands in place of the length of a longer key.
 const LONG: u8 = 0xFF;
@@ -18,9 +24,10 @@ const LENGTH_BYTES: usize = size_of::<usize>();
 
 static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
 
-/// From the top: eleven bytes of key, one of length, and four of number. A long key has four bytes of hash and seven of
-/// offset in place of its own.
-#[derive(Clone, Copy, Debug)]
+/// From the top: eleven bytes of key, one that is one more than their length, and four of number. A long key has four
+/// bytes of hash and seven of offset in place of its own. An empty entry is zero.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 struct Head(u128);
 
 #[derive(Clone, Copy)]
@@ -38,9 +45,10 @@ pub struct Keys {
     encoded: Vec<u8>,
 }
 
-#[derive(Default)]
 pub struct KeyTable {
-    heads: HashTable<Head>,
+    /// A power of two of heads. A key is in the first that is free, from where the top bits of its hash point.
+    entries: MmapMut,
+    len: usize,
     long: Vec<u8>,
 }
 
@@ -48,7 +56,7 @@ impl Head {
     #[inline(always)]
     fn new(key: &[u8], hasher: &DefaultHashBuilder, long: &mut Vec<u8>) -> Self {
         if key.len() <= SHORT_BYTES {
-            return Self(key_prefix(key) | (key.len() as u128) << 32);
+            return Self(key_prefix(key) | (key.len() as u128 + 1) << 32);
         }
         Self::long(hasher.hash_one(key) as u32, key, long)
     }
@@ -114,10 +122,11 @@ impl Keys {
         let (head, hash) = self.heads[index];
         Key { head, hash, long: &self.long }
     }
+}
 
-    #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = Key<'_>> {
-        self.heads.iter().map(|&(head, hash)| Key { head, hash, long: &self.long })
+impl Default for KeyTable {
+    fn default() -> Self {
+        Self { entries: empty_entries(FIRST_ENTRIES), len: 0, long: Vec::new() }
     }
 }
 
@@ -126,49 +135,128 @@ impl KeyTable {
     pub const MAX_BYTES: usize = (u32::MAX as usize).saturating_mul(8);
 
     pub fn len(&self) -> usize {
-        self.heads.len()
+        self.len
     }
 
     /// The memory that it needs, counting the moment at which it next grows.
     pub fn bytes(&self) -> usize {
-        self.heads.len() * 3 * size_of::<Head>() + self.long.len()
+        self.len * 4 * size_of::<Head>() + self.long.len()
     }
 
     pub fn clear(&mut self) {
-        self.heads.clear();
+        self.entries.fill(0);
+        self.len = 0;
         self.long.clear();
     }
 
+    /// Appends the number of each key that has one to `out`, as `make` turns it.
     #[inline(always)]
-    pub fn find(&self, key: Key<'_>) -> Option<u32> {
-        self.heads.find(key.hash, |head| head.is(key, &self.long)).map(|head| head.0 as u32)
+    pub fn find_all<T>(&self, keys: &Keys, out: &mut Vec<T>, make: impl Fn(Option<u32>) -> T) {
+        let entries = self.heads();
+        for batch in keys.heads.chunks(FETCHED_AT_ONCE) {
+            self.fetch(batch);
+            out.extend(batch.iter().map(|&(head, hash)| {
+                let found = entries[place_of(Key { head, hash, long: &keys.long }, entries, &self.long)];
+                make((found.0 != 0).then_some(found.0 as u32))
+            }));
+        }
+    }
+
+    /// Gives `take` the index and the number of each key. A new key gets the next.
+    #[inline(always)]
+    pub fn number_all(&mut self, keys: &Keys, mut take: impl FnMut(u32, u32)) {
+        let mut index = 0;
+        for batch in keys.heads.chunks(FETCHED_AT_ONCE) {
+            self.fetch(batch);
+            for &(head, hash) in batch {
+                take(index, self.number(Key { head, hash, long: &keys.long }));
+                index += 1;
+            }
+        }
     }
 
     /// The key's number. A new key gets the next.
     #[inline(always)]
     pub fn number(&mut self, key: Key<'_>) -> u32 {
-        let next = self.heads.len() as u32;
-        match self.heads.entry(key.hash, |head| head.is(key, &self.long), |head| HASHER.hash_one(head.identity())) {
-            Entry::Occupied(found) => found.get().0 as u32,
-            Entry::Vacant(place) => {
-                let mut head = key.head;
-                if head.is_long() {
-                    head = Head::long((head.0 >> 96) as u32, head.long_bytes(key.long), &mut self.long);
-                }
-                place.insert(Head(head.0 | u128::from(next)));
-                next
-            }
+        let entries: &mut [Head] = bytemuck::cast_slice_mut(&mut self.entries);
+        let place = place_of(key, entries, &self.long);
+        if entries[place].0 != 0 {
+            return entries[place].0 as u32;
         }
+        let (mut head, number) = (key.head, self.len as u32);
+        if head.is_long() {
+            head = Head::long((head.0 >> 96) as u32, head.long_bytes(key.long), &mut self.long);
+        }
+        entries[place] = Head(head.0 | u128::from(number));
+        self.len += 1;
+        // Beyond this, keys lie too far from where they should.
+        if self.len * 10 > entries.len() * 7 {
+            self.grow();
+        }
+        number
     }
 
     /// Calls `visit` with each key and its number, in no particular order.
     pub fn try_for_each<E>(&self, mut visit: impl FnMut(&[u8], u32) -> Result<(), E>) -> Result<(), E> {
-        self.heads.iter().try_for_each(|head| {
+        self.heads().iter().filter(|head| head.0 != 0).try_for_each(|head| {
             let short = head.0.to_be_bytes();
-            let key = if head.is_long() { head.long_bytes(&self.long) } else { &short[..short[SHORT_BYTES].into()] };
+            let key = match head.is_long() {
+                true => head.long_bytes(&self.long),
+                false => &short[..usize::from(short[SHORT_BYTES]) - 1],
+            };
             visit(key, head.0 as u32)
         })
     }
+
+    #[inline(always)]
+    fn heads(&self) -> &[Head] {
+        bytemuck::cast_slice(&self.entries)
+    }
+
+    #[inline(always)]
+    fn fetch(&self, keys: &[(Head, u64)]) {
+        let entries = self.heads();
+        if entries.len() > CACHED_ENTRIES {
+            // The entry after a key's own is often needed too, and may start the next cache line.
+            let pair = |home: usize| entries[home].0 as u8 ^ entries[(home + 1) & (entries.len() - 1)].0 as u8;
+            fetch(keys.iter().map(|&(_, hash)| pair(home_of(hash, entries))));
+        }
+    }
+
+    /// The keys keep their order, so both tables are walked from end to end.
+    #[cold]
+    fn grow(&mut self) {
+        let (mut larger, hasher) = (empty_entries(2 * self.heads().len()), &*HASHER);
+        let entries: &mut [Head] = bytemuck::cast_slice_mut(&mut larger);
+        for head in self.heads().iter().filter(|head| head.0 != 0) {
+            let mut place = home_of(hasher.hash_one(head.identity()), entries);
+            while entries[place].0 != 0 {
+                place = (place + 1) & (entries.len() - 1);
+            }
+            entries[place] = *head;
+        }
+        self.entries = larger;
+    }
+}
+
+/// Without the memory it ends the process, as a `Vec` does.
+fn empty_entries(count: usize) -> MmapMut {
+    large_buffer(count * size_of::<Head>()).unwrap_or_else(|_| handle_alloc_error(Layout::new::<Head>()))
+}
+
+#[inline(always)]
+fn home_of(hash: u64, entries: &[Head]) -> usize {
+    (hash >> (u64::BITS - entries.len().trailing_zeros())) as usize
+}
+
+/// The entry that has the key, or the empty one that would take it.
+#[inline(always)]
+fn place_of(key: Key<'_>, entries: &[Head], long: &[u8]) -> usize {
+    let mut place = home_of(key.hash, entries);
+    while !entries[place].is(key, long) && entries[place].0 != 0 {
+        place = (place + 1) & (entries.len() - 1);
+    }
+    place
 }
 
 #[cfg(test)]
@@ -177,15 +265,16 @@ mod tests {
 
     #[test]
     fn keys_of_every_length_keep_their_numbers() {
-        let bytes: Vec<Vec<u8>> = (0..600_usize).map(|index| vec![(index / 300) as u8; index % 300 + 1]).collect();
+        let bytes: Vec<Vec<u8>> =
+            (0..600_usize).map(|index| vec![(index / 300) as u8; index % 300 + index / 300]).collect();
         let mut keys = Keys::default();
         bytes.iter().for_each(|key| keys.push(|out| out.extend(key)));
-        let mut table = KeyTable::default();
-        for (expected, key) in (0..).zip(keys.iter()) {
-            assert_eq!(table.find(key), None);
-            assert_eq!(table.number(key), expected);
+        let (mut table, mut found) = (KeyTable::default(), Vec::new());
+        for _ in 0..2 {
+            table.find_all(&keys, &mut found, |number| number);
+            table.number_all(&keys, |index, number| assert_eq!(index, number));
         }
-        assert!(keys.iter().map(|key| table.number(key)).eq(0..600));
+        assert!(found.into_iter().eq([None; 600].into_iter().chain((0..600).map(Some))));
         let stored = table.try_for_each(|key, number| if key == bytes[number as usize] { Ok(()) } else { Err(number) });
         assert_eq!(stored, Ok(()));
     }

@@ -17,6 +17,15 @@ pub fn large_buffer(len: usize) -> Result<MmapMut, Failure> {
     Ok(buffer)
 }
 
+/// How many rows' places in a large table are fetched together.
+pub const FETCHED_AT_ONCE: usize = 128;
+
+/// Reads bytes only to bring them into the processor's caches. In a loop this short, their cache misses overlap.
+#[inline(always)]
+pub fn fetch(bytes: impl Iterator<Item = u8>) {
+    std::hint::black_box(bytes.fold(0, |all, byte| all ^ byte));
+}
+
 /// Bytes of memory that several stages draw on.
 pub struct Room(AtomicUsize);
 

@@ -91,12 +91,12 @@ impl Checker<'_> {
             .for_each(|(place, ty)| before_types[place].1 = ty);
         let before = self.conformed(stage, before, &before_types);
 
-        let both = |column: usize| Some((column, in_before[column]?));
+        let both = |column: usize| Some([column, in_before[column]?]);
         let keys =
             keys.iter().filter_map(|&key| Some([key, SortKey { column: in_before[key.column]?, ..key }])).collect();
-        let rule = Rule::Delta { compared: compared.into_iter().filter_map(both).collect(), codes };
-        let mut pairing = Pairing::new(rule, keys, &stage.inputs[1].text);
-        let pick = |column| both(column).map_or(Pick::Left(column), |(after, before)| Pick::Either(after, before));
+        let mut pairing = Pairing::new(Rule::Delta { codes }, keys, &stage.inputs[1].text);
+        pairing.compared = compared.into_iter().filter_map(both).collect();
+        let pick = |column| both(column).map_or(Pick::Left(column), |[after, before]| Pick::Either(after, before));
         pairing.ports.push((0..columns.len()).map(pick).chain([Pick::Note]).collect());
 
         let options = literal_options(&settings);

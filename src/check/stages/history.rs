@@ -143,9 +143,9 @@ impl Checker<'_> {
 
         let keys = keys.iter().filter_map(|key| Some([in_dimension(key)?, *key]));
         let keys = keys.chain([[on_left[0], on_right[0]].map(SortKey::ascending)]).collect();
-        let compared = compared.iter().filter_map(|&column| Some((in_before[column]?, column))).collect();
         let codes = Codes { copy: Some(SAME), insert: Some(UNMATCHED), delete: Some(NEW), edit: Some(CHANGED) };
-        let mut pairing = Pairing::new(Rule::Delta { compared, codes }, keys, &stage.inputs[0].text);
+        let mut pairing = Pairing::new(Rule::Delta { codes }, keys, &stage.inputs[0].text);
+        pairing.compared = compared.iter().filter_map(|&column| Some([in_before[column]?, column])).collect();
         let picks = (0..columns.len()).map(Pick::Left).chain((0..newer.len()).map(Pick::Right));
         pairing.ports.push(picks.chain([Pick::Note]).collect());
 
@@ -181,8 +181,9 @@ impl Checker<'_> {
         let (settings, span) = (&comparison.settings, stage.name.span);
         let is_flag: fn(Type) -> bool = |ty| ty.is_int() || ty.is_text();
         let is_moment: fn(Type) -> bool = |ty| matches!(ty, Type::Date | Type::Timestamp(_));
-        let wanted: [(_, _, fn(Type) -> bool, _); 4] = [
-            ("surrogate_key", "surrogate_key", |ty| ty.scale() == Some(0), "BigInt"),
+        let is_whole: fn(Type) -> bool = |ty| ty.scale() == Some(0);
+        let wanted = [
+            ("surrogate_key", "surrogate_key", is_whole, "BigInt"),
             ("valid_from", "valid_from", is_moment, "Date or Timestamp"),
             ("valid_to", "valid_to", is_moment, "Date or Timestamp"),
             ("current_flag", "is_current", is_flag, "Bit"),

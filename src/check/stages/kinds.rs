@@ -30,6 +30,8 @@ pub struct Pairing {
     pub keys: Vec<[SortKey; 2]>,
     /// Whether the link is known to be in the order of the keys.
     pub in_order: [bool; 2],
+    /// The columns in which a delta looks for a change.
+    pub compared: Vec<[usize; 2]>,
     pub condition: Option<PairCondition>,
     /// Columns of which the condition needs the right to be at most the left.
     pub low: Option<[usize; 2]>,
@@ -55,7 +57,7 @@ impl Generate {
 
 impl Pairing {
     pub(super) fn new(rule: Rule, keys: Vec<[SortKey; 2]>, right_name: &str) -> Self {
-        let (ports, right_name) = (Vec::new(), right_name.to_owned());
-        Self { rule, keys, in_order: [false; 2], condition: None, low: None, high: None, ports, right_name }
+        let (compared, ports, right_name) = (Vec::new(), Vec::new(), right_name.to_owned());
+        Self { rule, keys, in_order: [false; 2], compared, condition: None, low: None, high: None, ports, right_name }
     }
 }

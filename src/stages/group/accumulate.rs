@@ -1,9 +1,14 @@
-//! One aggregate's states for all the groups, updated a block at a time.
+//! The aggregates' states for all the groups, updated a block at a time.
 
 use std::any::Any;
+use std::marker::PhantomData;
 
-use super::folds::{Chosen, ChosenText, Count, ExactSpread, ExactTotal, FloatingSpread, FloatingTotal, Fold};
+use bytemuck::Pod;
+
+use super::folds::{Chosen, ChosenText, Count, ExactSpread, ExactTotal, Extreme, FloatingSpread, FloatingTotal, Fold};
+use super::moving::Moving;
 use super::ranked::Ranked;
+use super::states::States;
 use crate::flow::{Failure, Resources};
 use crate::operations::{Aggregate, Frame, Function};
 use crate::rows::{Block, BlockBuffer};
@@ -25,12 +30,19 @@ pub struct Batch<'a> {
     pub groups: usize,
 }
 
+/// One for each aggregate of a stage.
+pub struct Accumulators {
+    list: Vec<Box<dyn Accumulator>>,
+    states: States,
+}
+
+/// A state of a fixed size lies in the shared [`States`], and any other in the accumulator.
 pub trait Accumulator: Any + Send + Sync {
     /// A running or moving aggregate appends each member's result to `results`.
-    fn add(&mut self, batch: Batch<'_>, results: &mut BlockBuffer) -> Result<(), Failure>;
+    fn add(&mut self, batch: Batch<'_>, states: &mut States, results: &mut BlockBuffer) -> Result<(), Failure>;
 
     /// Adds what an associative aggregate's twin made of the batch's block. The members stand for the twin's groups.
-    fn merge(&mut self, _twin: &dyn Accumulator, _batch: Batch<'_>) {}
+    fn merge(&mut self, _twin: (&dyn Accumulator, &States), _batch: Batch<'_>, _states: &mut States) {}
 
     /// No more rows will come before it is cleared.
     fn finish(&mut self) -> Result<(), Failure> {
@@ -38,13 +50,15 @@ pub trait Accumulator: Any + Send + Sync {
     }
 
     /// The result for a whole group. Text is kept in `out`.
-    fn result(&self, _group: usize, _out: &mut BlockBuffer) -> Cell {
+    fn result(&self, _group: usize, _states: &States, _out: &mut BlockBuffer) -> Cell {
         Cell::NULL
     }
 
-    fn bytes(&self) -> usize;
+    fn bytes(&self) -> usize {
+        0
+    }
 
-    fn clear(&mut self);
+    fn clear(&mut self) {}
 }
 
 impl Batch<'_> {
@@ -57,39 +71,117 @@ impl Batch<'_> {
     }
 }
 
-/// `resources` are for an aggregate that needs all its values.
-pub fn accumulator(aggregate: &Aggregate, resources: Resources) -> Box<dyn Accumulator> {
-    fn framed<F: Fold>(aggregate: &Aggregate) -> Box<dyn Accumulator> {
-        let aggregate = aggregate.clone();
+impl Accumulators {
+    /// `resources` are for the aggregates that need all their values.
+    pub fn new(aggregates: &[Aggregate], resources: Resources) -> Self {
+        let sorting = aggregates.iter().filter(|aggregate| aggregate.function.needs_all_values()).count();
+        let mut states = States::default();
+        let one = |aggregate| accumulator(aggregate, &mut states, resources.divided(sorting.max(1)));
+        Self { list: aggregates.iter().map(one).collect(), states }
+    }
+
+    /// Appends the results of running and moving aggregates: all the members' for one, then for the next.
+    pub fn add(&mut self, batch: Batch<'_>, results: &mut BlockBuffer) -> Result<(), Failure> {
+        self.states.prepare(batch);
+        self.list.iter_mut().try_for_each(|accumulator| accumulator.add(batch, &mut self.states, results))
+    }
+
+    /// Adds what `twins` made of the batch's block. The members stand for their groups.
+    pub fn merge(&mut self, twins: &Self, batch: Batch<'_>) {
+        self.states.prepare(batch);
+        for (accumulator, twin) in self.list.iter_mut().zip(&twins.list) {
+            accumulator.merge((&**twin, &twins.states), batch, &mut self.states);
+        }
+    }
+
+    pub fn finish(&mut self) -> Result<(), Failure> {
+        self.list.iter_mut().try_for_each(|accumulator| accumulator.finish())
+    }
+
+    pub fn result(&self, aggregate: usize, group: usize, out: &mut BlockBuffer) -> Cell {
+        self.list[aggregate].result(group, &self.states, out)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.states.bytes() + self.list.iter().map(|accumulator| accumulator.bytes()).sum::<usize>()
+    }
+
+    pub fn clear(&mut self) {
+        self.states.clear();
+        self.list.iter_mut().for_each(|accumulator| accumulator.clear());
+    }
+}
+
+fn accumulator(aggregate: &Aggregate, states: &mut States, resources: Resources) -> Box<dyn Accumulator> {
+    fn fixed<F: Fold + Pod>(aggregate: &Aggregate, states: &mut States) -> Box<dyn Accumulator> {
         match aggregate.frame {
-            Frame::Moving(rows) => Box::new(Moving::<F> { aggregate, rows, windows: Vec::new(), states: 0 }),
-            Frame::Whole | Frame::Running => Box::new(Folded::<F> { aggregate, states: Vec::new(), heap_bytes: 0 }),
+            Frame::Moving(rows) => Box::new(Moving::<F>::new(aggregate, rows)),
+            _ => Box::new(Fixed::<F> { aggregate: aggregate.clone(), offset: states.claim::<F>(), state: PhantomData }),
         }
     }
     match (aggregate.function, aggregate.argument.is_floating()) {
         (Function::CountDistinct | Function::Median | Function::Concat, _) => {
             Box::new(Ranked::new(aggregate, resources))
         }
-        (Function::Count, _) => framed::<Count>(aggregate),
-        (Function::Sum | Function::Avg, false) => framed::<ExactTotal>(aggregate),
-        (Function::Sum | Function::Avg, true) => framed::<FloatingTotal>(aggregate),
-        (Function::StdDev | Function::Variance, false) => framed::<ExactSpread>(aggregate),
-        (Function::StdDev | Function::Variance, true) => framed::<FloatingSpread>(aggregate),
-        _ if aggregate.argument.is_held_as_text() => framed::<ChosenText>(aggregate),
-        _ => framed::<Chosen>(aggregate),
+        (Function::Count, _) => fixed::<Count>(aggregate, states),
+        (Function::Sum | Function::Avg, false) => fixed::<ExactTotal>(aggregate, states),
+        (Function::Sum | Function::Avg, true) => fixed::<FloatingTotal>(aggregate, states),
+        (Function::StdDev | Function::Variance, false) => fixed::<ExactSpread>(aggregate, states),
+        (Function::StdDev | Function::Variance, true) => fixed::<FloatingSpread>(aggregate, states),
+        _ if aggregate.argument.is_held_as_text() => match aggregate.frame {
+            Frame::Moving(rows) => Box::new(Moving::<ChosenText>::new(aggregate, rows)),
+            _ => Box::new(Texts { aggregate: aggregate.clone(), states: Vec::new(), heap_bytes: 0 }),
+        },
+        (Function::Min, false) => fixed::<Extreme<-1>>(aggregate, states),
+        (Function::Max, false) => fixed::<Extreme<1>>(aggregate, states),
+        _ => fixed::<Chosen>(aggregate, states),
     }
 }
 
-/// A whole or running aggregate.
-struct Folded<F> {
+/// A whole or running aggregate whose state has a fixed size.
+struct Fixed<F> {
     aggregate: Aggregate,
-    states: Vec<F>,
+    offset: usize,
+    state: PhantomData<F>,
+}
+
+impl<F: Fold + Pod> Accumulator for Fixed<F> {
+    fn add(&mut self, batch: Batch<'_>, states: &mut States, results: &mut BlockBuffer) -> Result<(), Failure> {
+        let (aggregate, mut column) = (&self.aggregate, states.column::<F>(self.offset));
+        let mut add = |(group, cell)| column.update(group, |state| state.add(cell, &batch.block, aggregate));
+        if aggregate.frame == Frame::Running {
+            for member in batch.cells(aggregate.column) {
+                let result = add(member).result(aggregate, results);
+                results.cells.push(result);
+            }
+        } else {
+            batch.cells(aggregate.column).for_each(|member| _ = add(member));
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, (_, twins): (&dyn Accumulator, &States), batch: Batch<'_>, states: &mut States) {
+        let mut column = states.column::<F>(self.offset);
+        for (twin, member) in batch.members.iter().enumerate() {
+            column.update(member.group as usize, |state| state.merge(&twins.get(twin, self.offset), &self.aggregate));
+        }
+    }
+
+    fn result(&self, group: usize, states: &States, out: &mut BlockBuffer) -> Cell {
+        states.get::<F>(group, self.offset).result(&self.aggregate, out)
+    }
+}
+
+/// A whole or running aggregate that chooses a text.
+struct Texts {
+    aggregate: Aggregate,
+    states: Vec<ChosenText>,
     heap_bytes: usize,
 }
 
-impl<F: Fold> Folded<F> {
+impl Texts {
     #[inline(always)]
-    fn update(&mut self, group: usize, change: impl FnOnce(&mut F, &Aggregate)) {
+    fn update(&mut self, group: usize, change: impl FnOnce(&mut ChosenText, &Aggregate)) {
         let state = &mut self.states[group];
         let before = state.heap_bytes();
         change(state, &self.aggregate);
@@ -97,29 +189,29 @@ impl<F: Fold> Folded<F> {
     }
 }
 
-impl<F: Fold> Accumulator for Folded<F> {
-    fn add(&mut self, batch: Batch<'_>, results: &mut BlockBuffer) -> Result<(), Failure> {
-        self.states.resize_with(batch.groups, F::default);
+impl Accumulator for Texts {
+    fn add(&mut self, batch: Batch<'_>, states: &mut States, results: &mut BlockBuffer) -> Result<(), Failure> {
+        self.states.resize_with(batch.groups, ChosenText::default);
         let is_running = self.aggregate.frame == Frame::Running;
         for (group, cell) in batch.cells(self.aggregate.column) {
             self.update(group, |state, aggregate| state.add(cell, &batch.block, aggregate));
             if is_running {
-                let result = self.result(group, results);
+                let result = self.result(group, states, results);
                 results.cells.push(result);
             }
         }
         Ok(())
     }
 
-    fn merge(&mut self, twin: &dyn Accumulator, batch: Batch<'_>) {
+    fn merge(&mut self, (twin, _): (&dyn Accumulator, &States), batch: Batch<'_>, _: &mut States) {
         let twin: &Self = (twin as &dyn Any).downcast_ref().expect("twins are made from one aggregate");
-        self.states.resize_with(batch.groups, F::default);
+        self.states.resize_with(batch.groups, ChosenText::default);
         for (member, later) in batch.members.iter().zip(&twin.states) {
             self.update(member.group as usize, |state, aggregate| state.merge(later, aggregate));
         }
     }
 
-    fn result(&self, group: usize, out: &mut BlockBuffer) -> Cell {
+    fn result(&self, group: usize, _: &States, out: &mut BlockBuffer) -> Cell {
         self.states[group].result(&self.aggregate, out)
     }
 
@@ -130,75 +222,5 @@ impl<F: Fold> Accumulator for Folded<F> {
     fn clear(&mut self) {
         self.states.clear();
         self.heap_bytes = 0;
-    }
-}
-
-/// An aggregate of each group's last `rows` rows.
-struct Moving<F> {
-    aggregate: Aggregate,
-    rows: usize,
-    windows: Vec<Window<F>>,
-    /// How many states the windows hold.
-    states: usize,
-}
-
-/// A queue as two stacks, so that a row costs the same for any length, and nothing is ever subtracted.
-#[derive(Default)]
-struct Window<F> {
-    /// The top one covers all the older rows, the one below it all but the oldest, and so on.
-    older: Vec<F>,
-    /// One for each newer row.
-    newer: Vec<F>,
-    all_newer: F,
-}
-
-impl<F: Fold> Window<F> {
-    fn drop_oldest(&mut self, aggregate: &Aggregate) {
-        if self.older.is_empty() {
-            while let Some(mut state) = self.newer.pop() {
-                if let Some(later) = self.older.last() {
-                    state.merge(later, aggregate);
-                }
-                self.older.push(state);
-            }
-            self.all_newer = F::default();
-        }
-        self.older.pop();
-    }
-}
-
-impl<F: Fold> Accumulator for Moving<F> {
-    fn add(&mut self, batch: Batch<'_>, results: &mut BlockBuffer) -> Result<(), Failure> {
-        let aggregate = &self.aggregate;
-        self.windows.resize_with(batch.groups, Window::default);
-        for (group, cell) in batch.cells(aggregate.column) {
-            let window = &mut self.windows[group];
-            if window.older.len() + window.newer.len() == self.rows {
-                window.drop_oldest(aggregate);
-            } else {
-                self.states += 1;
-            }
-            let mut state = F::default();
-            state.add(cell, &batch.block, aggregate);
-            window.all_newer.merge(&state, aggregate);
-            window.newer.push(state);
-
-            let mut all = window.older.last().cloned().unwrap_or_default();
-            all.merge(&window.all_newer, aggregate);
-            let result = all.result(aggregate, results);
-            results.cells.push(result);
-        }
-        Ok(())
-    }
-
-    fn bytes(&self) -> usize {
-        /// Each of the two stacks may have room for twice the window.
-        const ROOM: usize = 4;
-        size_of_val(self.windows.as_slice()) + self.states * ROOM * size_of::<F>()
-    }
-
-    fn clear(&mut self) {
-        self.windows.clear();
-        self.states = 0;
     }
 }

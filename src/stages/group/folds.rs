@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use bytemuck::{Pod, Zeroable};
 use ethnum::I256;
 
 use super::TOO_LARGE;
@@ -10,7 +11,7 @@ use crate::rows::{Block, BlockBuffer};
 use crate::value::decimal::{self, Rounding};
 use crate::value::{Cell, Type};
 
-/// The state of one aggregate over a stretch of rows. The default is that of no rows.
+/// The state of one aggregate over a stretch of rows. The default is that of no rows, and all zeros.
 pub trait Fold: Clone + Default + Send + Sync + 'static {
     /// Adds the next row's value.
     fn add(&mut self, cell: Cell, block: &Block<'_>, aggregate: &Aggregate);
@@ -20,14 +21,10 @@ pub trait Fold: Clone + Default + Send + Sync + 'static {
 
     /// Text is kept in `out`.
     fn result(&self, aggregate: &Aggregate, out: &mut BlockBuffer) -> Cell;
-
-    /// The memory that it has outside itself.
-    fn heap_bytes(&self) -> usize {
-        0
-    }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct Count(u64);
 
 impl Fold for Count {
@@ -46,7 +43,8 @@ impl Fold for Count {
 }
 
 /// `Sum` and `Avg` of exact numbers. It counts its own overflows, so only a result can be too large.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct ExactTotal {
     sum: i128,
     wraps: i64,
@@ -96,7 +94,8 @@ fn finite(value: f64) -> Cell {
 }
 
 /// `Sum` and `Avg` of floating-point numbers, with Neumaier's correction for what each addition loses.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct FloatingTotal {
     sum: f64,
     lost: f64,
@@ -127,36 +126,38 @@ impl Fold for FloatingTotal {
 }
 
 /// `Variance` and `StdDev` of exact numbers: nothing is rounded before the last division.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct ExactSpread {
-    count: u64,
-    sum: I256,
+    count: u128,
+    /// This and the next are the words of an `I256`.
+    sum: [i128; 2],
     /// It stops at the largest value, which no result survives.
-    squares: I256,
+    squares: [i128; 2],
 }
 
 impl Fold for ExactSpread {
     fn add(&mut self, cell: Cell, _: &Block<'_>, aggregate: &Aggregate) {
         if !cell.is_null() {
             let sum = I256::from(cell.exact());
-            self.merge(&Self { count: 1, sum, squares: sum.wrapping_mul(sum) }, aggregate);
+            self.merge(&Self { count: 1, sum: sum.0, squares: sum.wrapping_mul(sum).0 }, aggregate);
         }
     }
 
     fn merge(&mut self, later: &Self, _: &Aggregate) {
         self.count += later.count;
-        self.sum += later.sum;
-        self.squares = self.squares.saturating_add(later.squares);
+        self.sum = (I256(self.sum) + I256(later.sum)).0;
+        self.squares = I256(self.squares).saturating_add(I256(later.squares)).0;
     }
 
     fn result(&self, aggregate: &Aggregate, _: &mut BlockBuffer) -> Cell {
         if self.count < 2 {
             return Cell::NULL;
         }
-        let Some(scaled_squares) = self.squares.checked_mul(self.count.into()) else { return TOO_LARGE };
+        let Some(scaled_squares) = I256(self.squares).checked_mul(self.count.into()) else { return TOO_LARGE };
         let unit = decimal::power_of_ten(aggregate.argument.scale().unwrap_or(0)) as f64;
         let divisor = self.count as f64 * (self.count - 1) as f64 * unit * unit;
-        spread((scaled_squares - self.sum * self.sum).as_f64() / divisor, aggregate)
+        spread((scaled_squares - I256(self.sum) * I256(self.sum)).as_f64() / divisor, aggregate)
     }
 }
 
@@ -165,7 +166,8 @@ fn spread(variance: f64, aggregate: &Aggregate) -> Cell {
 }
 
 /// `Variance` and `StdDev` of floating-point numbers, by Chan's form of Welford's method.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct FloatingSpread {
     count: f64,
     mean: f64,
@@ -201,42 +203,64 @@ fn replaces(function: Function, later_is_null: bool, chosen_is_null: bool, order
     }
 }
 
-/// `Min`, `Max`, `First` and `Last` of anything but text.
-#[derive(Clone)]
-pub struct Chosen(Cell);
+/// `Max` of exact numbers, dates and times if `SIGN` is 1, and `Min` if it is -1. It has no branch to mispredict.
+///
+/// The state is how far the signed value lies above NULL, which is the lowest `i128` with either sign.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Extreme<const SIGN: i8>(u128);
 
-impl Chosen {
-    /// No value has these bits.
-    const NOTHING: Cell = TOO_LARGE;
+impl<const SIGN: i8> Fold for Extreme<SIGN> {
+    #[inline(always)]
+    fn add(&mut self, cell: Cell, _: &Block<'_>, aggregate: &Aggregate) {
+        let signed = cell.exact().wrapping_mul(SIGN.into());
+        self.merge(&Self((signed ^ Cell::NULL.exact()) as u128), aggregate);
+    }
+
+    #[inline(always)]
+    fn merge(&mut self, later: &Self, _: &Aggregate) {
+        self.0 = std::hint::select_unpredictable(later.0 > self.0, later.0, self.0);
+    }
+
+    fn result(&self, _: &Aggregate, _: &mut BlockBuffer) -> Cell {
+        Cell::from_exact((self.0 as i128 ^ Cell::NULL.exact()).wrapping_mul(SIGN.into()))
+    }
 }
 
-impl Default for Chosen {
-    fn default() -> Self {
-        Self(Self::NOTHING)
+/// `First` and `Last` of anything but text, and `Min` and `Max` of floating-point numbers.
+///
+/// The state is the bits in which the value differs from one that no value has.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Chosen(i128);
+
+impl Chosen {
+    #[inline(always)]
+    fn value(self) -> Option<Cell> {
+        (self.0 != 0).then_some(Cell::from_exact(self.0 ^ TOO_LARGE.exact()))
     }
 }
 
 impl Fold for Chosen {
     #[inline(always)]
     fn add(&mut self, cell: Cell, _: &Block<'_>, aggregate: &Aggregate) {
-        self.merge(&Self(cell), aggregate);
+        self.merge(&Self(cell.exact() ^ TOO_LARGE.exact()), aggregate);
     }
 
     #[inline(always)]
-    fn merge(&mut self, &Self(later): &Self, aggregate: &Aggregate) {
-        let order = || match aggregate.argument.is_floating() {
-            true => (later.double() + 0.0).total_cmp(&(self.0.double() + 0.0)),
-            false => later.exact().cmp(&self.0.exact()),
+    fn merge(&mut self, later: &Self, aggregate: &Aggregate) {
+        let Some(value) = later.value() else { return };
+        let gives_way = |chosen: Cell| {
+            let order = || (value.double() + 0.0).total_cmp(&(chosen.double() + 0.0));
+            replaces(aggregate.function, value.is_null(), chosen.is_null(), order)
         };
-        if self.0 == Self::NOTHING
-            || later != Self::NOTHING && replaces(aggregate.function, later.is_null(), self.0.is_null(), order)
-        {
-            self.0 = later;
+        if self.value().is_none_or(gives_way) {
+            *self = *later;
         }
     }
 
     fn result(&self, _: &Aggregate, _: &mut BlockBuffer) -> Cell {
-        if self.0 == Self::NOTHING { Cell::NULL } else { self.0 }
+        self.value().unwrap_or(Cell::NULL)
     }
 }
 
@@ -249,6 +273,13 @@ pub struct ChosenText {
 }
 
 impl ChosenText {
+    /// The memory that it has outside itself.
+    pub fn heap_bytes(&self) -> usize {
+        /// What an allocator adds to a small block.
+        const OVERHEAD: usize = 24;
+        if self.has_rows { self.text.capacity() + OVERHEAD } else { 0 }
+    }
+
     fn offer(&mut self, is_value: bool, text: &str, function: Function) {
         if !self.has_rows || replaces(function, !is_value, !self.is_value, || text.cmp(&self.text)) {
             (self.has_rows, self.is_value) = (true, is_value);
@@ -271,11 +302,5 @@ impl Fold for ChosenText {
 
     fn result(&self, _: &Aggregate, out: &mut BlockBuffer) -> Cell {
         if self.is_value { out.keep(&self.text) } else { Cell::NULL }
-    }
-
-    fn heap_bytes(&self) -> usize {
-        /// What an allocator adds to a small block.
-        const OVERHEAD: usize = 24;
-        if self.has_rows { self.text.capacity() + OVERHEAD } else { 0 }
     }
 }

@@ -1,7 +1,7 @@
 //! The open groups: their aggregates, and the drafts of the rows that wait for them.
 
 use super::TOO_LARGE;
-use super::accumulate::{Accumulator, Batch, Member, accumulator};
+use super::accumulate::{Accumulators, Batch, Member};
 use super::{Keep, Plan, Take};
 use crate::flow::Failure;
 use crate::operations::{Aggregate, Frame, Function};
@@ -12,7 +12,7 @@ use crate::value::{Cell, MAX_TEXT_BYTES};
 /// Groups are numbered from 0 as they open.
 pub struct Groups {
     len: usize,
-    accumulators: Vec<Box<dyn Accumulator>>,
+    accumulators: Accumulators,
     drafts: Spool,
     /// The arrival of each group's latest row, if only that is kept.
     latest: Vec<u64>,
@@ -28,14 +28,12 @@ pub struct Arrivals<'a> {
     /// If there is one, the rows' arrivals become their positions in the input, of which this is the block's first.
     pub first_position: Option<u64>,
     /// What these have made of the block. Then the members are only the first rows of its groups.
-    pub twins: Option<&'a [Box<dyn Accumulator>]>,
+    pub twins: Option<&'a Accumulators>,
 }
 
 impl Plan {
-    pub(super) fn accumulators(&self) -> Vec<Box<dyn Accumulator>> {
-        let aggregates = &self.spec.aggregates;
-        let sorting = aggregates.iter().filter(|aggregate| aggregate.function.needs_all_values()).count();
-        aggregates.iter().map(|aggregate| accumulator(aggregate, self.resources.divided(4 * sorting.max(1)))).collect()
+    pub(super) fn accumulators(&self) -> Accumulators {
+        Accumulators::new(&self.spec.aggregates, self.resources.divided(4))
     }
 
     fn spool(&self) -> Spool {
@@ -92,7 +90,7 @@ impl Groups {
 
     /// The memory that grows with the number of groups.
     pub fn bytes(&self) -> usize {
-        self.accumulators.iter().map(|accumulator| accumulator.bytes()).sum::<usize>() + size_of_val(&self.latest[..])
+        self.accumulators.bytes() + size_of_val(&self.latest[..])
     }
 
     /// Rows that are complete at once are appended to `out`, whose text must start with the block's own.
@@ -107,13 +105,13 @@ impl Groups {
         self.results.cells.clear();
         // The results' text goes straight to where their rows do.
         std::mem::swap(&mut self.results.text, &mut out.text);
-        let added = self.accumulators.iter_mut().enumerate().try_for_each(|(index, accumulator)| match twins {
+        let added = match twins {
             Some(twins) => {
-                accumulator.merge(&*twins[index], batch);
+                self.accumulators.merge(twins, batch);
                 Ok(())
             }
-            None => accumulator.add(batch, &mut self.results),
-        });
+            None => self.accumulators.add(batch, &mut self.results),
+        };
         std::mem::swap(&mut self.results.text, &mut out.text);
         added?;
 
@@ -167,12 +165,12 @@ impl Groups {
     pub fn finish(&mut self, plan: &Plan) -> Result<usize, Failure> {
         if self.len == 0 && plan.spec.keep == Keep::Summary && !plan.spec.input.has_key() {
             let batch = Batch { block: Block::empty(1), members: &[], groups: 1 };
-            self.accumulators.iter_mut().try_for_each(|accumulator| accumulator.add(batch, &mut self.results))?;
+            self.accumulators.add(batch, &mut self.results)?;
             self.draft.push(Origin::default().cell());
             self.draft.resize(plan.spec.output.width(), Cell::NULL);
             self.hold(plan, 0, batch.block)?;
         }
-        self.accumulators.iter_mut().try_for_each(|accumulator| accumulator.finish())?;
+        self.accumulators.finish()?;
         Ok(self.drafts.chunks())
     }
 
@@ -209,7 +207,7 @@ impl Groups {
                 if let Take::Aggregate(index) = *take
                     && plan.spec.aggregates[index].frame == Frame::Whole
                 {
-                    out.cells[position] = self.accumulators[index].result(group, out);
+                    out.cells[position] = self.accumulators.result(index, group, out);
                 }
             }
             plan.check_last_row(out, detour)?;
@@ -220,7 +218,7 @@ impl Groups {
 
     pub fn clear(&mut self, plan: &Plan) {
         self.len = 0;
-        self.accumulators.iter_mut().for_each(|accumulator| accumulator.clear());
+        self.accumulators.clear();
         self.latest.clear();
         self.drafts = plan.spool();
     }

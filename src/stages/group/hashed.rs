@@ -5,7 +5,7 @@
 
 use std::sync::OnceLock;
 
-use super::accumulate::{Accumulator, Batch, Member};
+use super::accumulate::{Accumulators, Batch, Member};
 use super::groups::{Arrivals, Groups};
 use super::in_order::InOrderStep;
 use super::{Aggregate, Keep, Plan};
@@ -115,8 +115,9 @@ impl Step for Hashed {
             stage: self,
             keys: Keys::default(),
             members: Vec::new(),
-            twins: has_twins.then(|| Twins { accumulators: self.plan.accumulators(), ..Twins::default() }),
+            twins: has_twins.then(|| Twins::new(&self.plan)),
             rows: BlockBuffer::default(),
+            found: Vec::new(),
             diverted: Vec::new(),
             feeds: None,
         })
@@ -129,6 +130,8 @@ struct Grouper<'a> {
     members: Vec<Member>,
     twins: Option<Twins>,
     rows: BlockBuffer,
+    /// Each row's group, once the table takes no more keys.
+    found: Vec<Option<u32>>,
     /// The rows whose keys found no room.
     diverted: Vec<u32>,
     /// The detour's input and its bypass.
@@ -136,15 +139,18 @@ struct Grouper<'a> {
 }
 
 /// The groups of one block.
-#[derive(Default)]
 struct Twins {
     keys: KeyTable,
     first_rows: Vec<u32>,
-    accumulators: Vec<Box<dyn Accumulator>>,
+    accumulators: Accumulators,
     blocks_to_skip: u32,
 }
 
 impl Twins {
+    fn new(plan: &Plan) -> Self {
+        Self { keys: KeyTable::default(), first_rows: Vec::new(), accumulators: plan.accumulators(), blocks_to_skip: 0 }
+    }
+
     /// Whether the block was worth aggregating.
     fn aggregate(&mut self, block: Block<'_>, keys: &Keys, members: &mut Vec<Member>) -> Result<bool, Failure> {
         if let Some(left) = self.blocks_to_skip.checked_sub(1) {
@@ -154,19 +160,16 @@ impl Twins {
         self.keys.clear();
         self.first_rows.clear();
         members.clear();
-        for (row, key) in (0..).zip(keys.iter()) {
-            let group = self.keys.number(key);
+        self.keys.number_all(keys, |row, group| {
             self.first_rows.extend((group as usize == self.first_rows.len()).then_some(row));
             members.push(Member { row, group });
-        }
+        });
         if self.keys.len() * ROWS_WORTH_A_TWIN > block.len() {
             self.blocks_to_skip = BLOCKS_BETWEEN_TRIES;
             return Ok(false);
         }
-        for accumulator in &mut self.accumulators {
-            accumulator.clear();
-            accumulator.add(Batch { block, members, groups: self.keys.len() }, &mut BlockBuffer::default())?;
-        }
+        self.accumulators.clear();
+        self.accumulators.add(Batch { block, members, groups: self.keys.len() }, &mut BlockBuffer::default())?;
         Ok(true)
     }
 }
@@ -212,11 +215,12 @@ impl Grouper<'_> {
             let member = |&row: &u32| Member { row, group: open.keys.number(self.keys.get(row as usize)) };
             self.members.extend(twins.first_rows.iter().map(member));
         } else if detour.is_none() {
-            self.members
-                .extend((0..).zip(self.keys.iter()).map(|(row, key)| Member { row, group: open.keys.number(key) }));
+            open.keys.number_all(&self.keys, |row, group| self.members.push(Member { row, group }));
         } else {
-            for (row, key) in (0..).zip(self.keys.iter()) {
-                match open.keys.find(key) {
+            self.found.clear();
+            open.keys.find_all(&self.keys, &mut self.found, |group| group);
+            for (row, &group) in (0..).zip(&self.found) {
+                match group {
                     Some(group) => self.members.push(Member { row, group }),
                     None => self.diverted.push(row),
                 }
@@ -228,7 +232,7 @@ impl Grouper<'_> {
         let arrivals = Arrivals {
             batch: Batch { block, members: &self.members, groups: open.keys.len() },
             first_position: (detour.is_some() || !plan.is_immediate).then_some(first),
-            twins: twins.map(|twins| twins.accumulators.as_slice()),
+            twins: twins.map(|twins| &twins.accumulators),
         };
         open.groups.add(plan, arrivals, &mut self.rows, detour)?;
 

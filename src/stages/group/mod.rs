@@ -9,7 +9,9 @@ mod folds;
 mod groups;
 mod hashed;
 mod in_order;
+mod moving;
 mod ranked;
+mod states;
 
 use self::hashed::Hashed;
 use self::in_order::InOrder;

@@ -5,6 +5,7 @@
 use super::TOO_LARGE;
 use super::accumulate::{Accumulator, Batch};
 use super::folds::exact_mean;
+use super::states::States;
 use crate::flow::{Failure, Resources};
 use crate::operations::{Aggregate, Function};
 use crate::rows::{BlockBuffer, KeyEncoding, packed_text};
@@ -107,7 +108,7 @@ fn take(
 }
 
 impl Accumulator for Ranked {
-    fn add(&mut self, batch: Batch<'_>, _: &mut BlockBuffer) -> Result<(), Failure> {
+    fn add(&mut self, batch: Batch<'_>, _: &mut States, _: &mut BlockBuffer) -> Result<(), Failure> {
         let (function, block) = (self.aggregate.function, batch.block);
         self.counts.resize(batch.groups, 0);
         for (group, cell) in batch.cells(self.aggregate.column).filter(|(_, cell)| !cell.is_null()) {
@@ -146,7 +147,7 @@ impl Accumulator for Ranked {
         Ok(())
     }
 
-    fn result(&self, group: usize, out: &mut BlockBuffer) -> Cell {
+    fn result(&self, group: usize, _: &States, out: &mut BlockBuffer) -> Cell {
         match (self.results[group], self.texts.get(group)) {
             (Cell::EMPTY_TEXT, Some(text)) => out.keep(text),
             (result, _) => result,

@@ -10,7 +10,7 @@ use crate::flow::{End, Failure, Outlet, Resources, Step, Stop, Ticket, Turn, Wor
 use crate::rows::{Block, packed_text};
 use crate::stages::Room;
 use crate::stages::detour::Detour;
-use crate::stages::key_table::{Key, KeyTable, Keys};
+use crate::stages::key_table::{KeyTable, Keys};
 use crate::stages::sorter::{Feed, Sorter};
 
 /// When both links are in order, a table is worth having only while it stays in the processor's caches.
@@ -73,14 +73,19 @@ impl<'a> Building<'a> {
 }
 
 impl Table {
-    /// The stretch of the rows by key that has this key.
-    #[inline(always)]
-    pub fn find(&self, key: Key<'_>) -> Range<u32> {
-        self.keys.find(key).map_or(0..0, |number| stretch(&self.key_starts, number))
+    /// Appends, for each key, the stretch of the rows by key that has it.
+    pub fn find_all(&self, keys: &Keys, found: &mut Vec<Range<u32>>) {
+        let first = found.len();
+        self.keys.find_all(keys, found, |number| number.map_or(0..0, |number| number..number + 1));
+        if !self.key_starts.is_empty() {
+            for key in &mut found[first..] {
+                *key = self.key_starts[key.start as usize]..self.key_starts[key.end as usize];
+            }
+        }
     }
 
     fn add(&mut self, chunk: String, ends: &[u32], keys: &Keys, overhead: usize) {
-        self.key_of_row.extend(keys.iter().map(|key| self.keys.number(key)));
+        self.keys.number_all(keys, |_, number| self.key_of_row.push(number));
         let (index, starts) = (self.rights.chunks.len() as u32, std::iter::once(&0).chain(ends));
         self.rights.rows.extend(starts.zip(ends).map(|(&start, &end)| Place { chunk: index, start, end }));
         self.row_bytes += chunk.len() + ends.len() * overhead;

@@ -37,6 +37,8 @@ pub struct JoinSpec<'a> {
     /// The right link's name, for messages.
     pub right_name: String,
     pub rule: Rule,
+    /// Places in a left and a right row that must be equal for a delta's copy.
+    pub compared: Vec<[usize; 2]>,
     /// What a pair must meet besides its key, and the cells of the row that it tests.
     pub condition: Option<(Predicate<'a>, Vec<Pick>)>,
     /// What the condition implies, for finding the few right rows worth testing.

@@ -123,7 +123,7 @@ impl<'a> Pairer<'a> {
     ) -> Result<(), Stop> {
         self.unpack(packed);
         self.right_row[0] = Origin::arriving(self.right_row[0], AFTER_THE_LEFT | position);
-        let code = if let Rule::Delta { codes, .. } = &self.spec.rule { codes.delete } else { None };
+        let code = if let Rule::Delta { codes } = &self.spec.rule { codes.delete } else { None };
         self.add_row(PAIRS, None, true, code.map_or(Cell::NULL, Cell::from_int));
         self.push_if_full("", ticket, out)
     }
@@ -133,8 +133,8 @@ impl<'a> Pairer<'a> {
     fn add_pair(&mut self, block: &Block<'_>, row: &[Cell], packed: &str) -> Result<bool, Failure> {
         let start = self.mark();
         self.unpack(packed);
-        if let Rule::Delta { compared, codes } = &self.spec.rule {
-            match if self.is_unchanged(block, row, compared) { codes.copy } else { codes.edit } {
+        if let Rule::Delta { codes } = &self.spec.rule {
+            match if self.is_unchanged(block, row) { codes.copy } else { codes.edit } {
                 Some(code) => self.add_row(PAIRS, Some(row), true, Cell::from_int(code)),
                 None => self.take_back(start),
             }
@@ -153,8 +153,9 @@ impl<'a> Pairer<'a> {
         Ok(true)
     }
 
-    fn is_unchanged(&self, block: &Block<'_>, row: &[Cell], compared: &[(usize, usize)]) -> bool {
-        compared.iter().all(|&(on_left, on_right)| {
+    #[inline]
+    fn is_unchanged(&self, block: &Block<'_>, row: &[Cell]) -> bool {
+        self.spec.compared.iter().all(|&[on_left, on_right]| {
             let (after, before) = (row[on_left], self.right_row[on_right]);
             match self.spec.left.layout.type_at(on_left) {
                 _ if after.is_null() || before.is_null() => after == before,
@@ -186,7 +187,7 @@ impl<'a> Pairer<'a> {
                     Failure::new(self.describe("no row", block, row)).help(help).at(Origin::of(row[0])),
                 )?;
             }
-            Rule::Delta { codes, .. } => {
+            Rule::Delta { codes } => {
                 if let Some(code) = codes.insert {
                     self.add_row(PAIRS, Some(row), false, Cell::from_int(code));
                 }

@@ -8,9 +8,7 @@ use super::pairer::Pairer;
 use crate::flow::{End, Outlet, Stop, Ticket, Worker};
 use crate::rows::Block;
 use crate::stages::key_table::Keys;
-
-/// Right rows are touched this many at a time before they are used, so that their cache misses overlap.
-const TOUCHED_ROWS: usize = 64;
+use crate::stages::memory::FETCHED_AT_ONCE;
 
 pub struct Prober<'a> {
     right: &'a RightInput<'a>,
@@ -29,11 +27,10 @@ impl<'a> Prober<'a> {
         let rights = &self.table.rights;
         self.keys.fill(&self.right.spec.left.encoding, block);
         self.found.clear();
-        self.found.extend(self.keys.iter().map(|key| self.table.find(key)));
+        self.table.find_all(&self.keys, &mut self.found);
         let mut rows = block.rows();
-        for keys in self.found.chunks(TOUCHED_ROWS) {
-            let firsts = keys.iter().filter(|key| !key.is_empty()).map(|key| rights.packed(rights.row_at(key.start)));
-            std::hint::black_box(firsts.filter_map(|packed| packed.bytes().next_back()).max());
+        for keys in self.found.chunks(FETCHED_AT_ONCE) {
+            rights.fetch(keys);
             for (key, row) in keys.iter().zip(&mut rows) {
                 self.pairer.pair(&block, row, rights, key.clone(), ticket, out)?;
             }

@@ -7,7 +7,11 @@ use super::RightInput;
 use super::ranges::{Limits, RangeIndex};
 use crate::flow::Stop;
 use crate::rows::{Block, SHARED_TEXT};
+use crate::stages::memory::fetch;
 use crate::value::Cell;
+
+/// So few rows stay in the processor's caches.
+const CACHED_ROWS: usize = 4096;
 
 /// Rows are numbered in the order they were added.
 #[derive(Default)]
@@ -66,6 +70,19 @@ impl Rights {
     #[inline(always)]
     pub fn row_at(&self, index: u32) -> u32 {
         self.by_key.get(index as usize).copied().unwrap_or(index)
+    }
+
+    /// Brings the first row of each key into the processor's caches, one level at a time.
+    pub fn fetch(&self, keys: &[Range<u32>]) {
+        if self.rows.len() <= CACHED_ROWS {
+            return;
+        }
+        let places = || keys.iter().map(|key| self.rows[self.row_at(key.start) as usize]);
+        fetch(places().map(|place| (place.chunk ^ place.end) as u8));
+        fetch(places().map(|Place { chunk, start, end }| {
+            let bytes = self.chunks[chunk as usize].as_bytes();
+            bytes[start as usize] ^ bytes[start.midpoint(end) as usize] ^ bytes[end as usize - 1]
+        }));
     }
 
     /// Calls `visit` for the rows of one key that may be within `limits`, in their order or against it, while it says

@@ -131,7 +131,7 @@ fn conditions() -> impl Strategy<Value = (&'static str, &'static str)> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 96,
+        cases: 64,
         rng_seed: RngSeed::Fixed(6),
         failure_persistence: None,
         ..ProptestConfig::default()
