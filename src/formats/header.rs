@@ -117,11 +117,12 @@ pub fn find_undeclared(lines: &[Line], file: &str) -> Result<usize, Failure> {
         let is_prose = |line: &Line| line.fields.iter().skip(1).any(|field| field.starts_with(' '));
         let rival = later.take(5).find(|&index| {
             let line = &lines[index];
-            let set_apart = follows_gap(index)
-                || (is_prose(&lines[first]) && !is_prose(line))
-                || (index == first + 1 && lines[first].filled().count() < line.filled().count());
+            let follows_prose = is_prose(&lines[first]) && !is_prose(line);
+            let names_better = !lines[first].could_be_names() || lines[first].filled().count() < line.filled().count();
+            let set_apart = follows_gap(index) || follows_prose || (index == first + 1 && names_better);
             let only_gap = || filled.iter().filter(|&&other| other > first && follows_gap(other)).count() == 1;
-            let stands_out = heads_figures(index) || (usual_extent == 1 && only_gap());
+            let stands_out =
+                heads_figures(index) || ((usual_extent == 1 || follows_prose) && follows_gap(index) && only_gap());
             set_apart && line.filled().count() >= usual_extent && line.could_be_names() && stands_out
         });
         return rival.map_or(Ok(first), |rival| Err(doubt(rival)));

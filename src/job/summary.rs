@@ -89,6 +89,8 @@ impl Summary {
                 },
             ));
             stage.add(tally);
+            let rejects = node.outputs.iter().filter(|&&link| graph.links[link].role == Role::Rejects);
+            stage.add_implied(rejects.map(|&link| rows[link].load(Relaxed)).sum());
         }
         Self { stages: stages.into_iter().map(|(_, stage)| stage).collect(), seconds: 0.0 }
     }
@@ -128,6 +130,17 @@ impl StageSummary {
                 Event::BecameNull => &mut self.became_null,
             };
             list.push(Counted { reason, count: count.times, first_line: count.first_line });
+        }
+    }
+
+    /// What a stage does not count as it runs, since the numbers of rows on its links tell it.
+    fn add_implied(&mut self, rejects: u64) {
+        match (self.kind, self.links.as_slice()) {
+            ("filter", [kept]) => self.unmatched = self.rows_read.saturating_sub(kept.rows),
+            ("lookup", _) if rejects > 0 && self.rejected.is_empty() => {
+                self.rejected.push(Counted { reason: "no match".to_owned(), count: rejects, first_line: None });
+            }
+            _ => {}
         }
     }
 

@@ -28,6 +28,18 @@ fn the_summary_accounts_for_every_line() {
 }
 
 #[test]
+fn filters_and_lookups_say_what_they_left_out() {
+    let script = "
+        source s { Id Integer; }
+        generate known from 1 to 2 with (column = 'Id');
+        filter positive from s where Id > 0;
+        lookup found from positive, known on positive.Id = known.Id with (reject = 'unknown');";
+    Workdir::with_job(script, "Id\n-1\n0\n1\n7\n8\n9\n")
+        .run_job(&["--out-dir", "out"])
+        .ends(0, &["2 matched no constraint", "3 no match"]);
+}
+
+#[test]
 fn max_rejects_counts_every_reject_link() {
     let folder = Workdir::with_job(JOB, LINES);
     let run = |most| folder.run_job(&["--out-dir", "out", "--summary", "summary.json", "--max-rejects", most]);

@@ -71,6 +71,9 @@ fn spaces_are_kept_unless_the_header_and_every_row_have_them() {
 fn what_is_ambiguous_names_the_option_that_settles_it() {
     refused(UNDECLARED, "Stock, north\n\nId,Price\n1,2\n", &["line 1 or line 3", "skip = 2"]);
     refused(UNDECLARED, "Goods,,Money\nId,Item,Price\n1,nut,2\n", &["line 1 or line 2", "skip = 1"]);
+    refused(UNDECLARED, "Exported,2024-01-31\nId,Price\n1,2\n", &["line 1 or line 2"]);
+    refused(UNDECLARED, "Staff, north\n\nName,City\nAda,Paris\n", &["line 1 or line 3"]);
+    assert_eq!(printed(UNDECLARED, "Region,2024\nNorth,5\n"), "Region,2024\nNorth,5\n");
     refused(UNDECLARED, "a,b;c\n1,2;3\n", &["`delimiter`"]);
     refused(UNDECLARED, b"Item\ntea\ncr\xE8me\n", &["line 3", "`encoding`"]);
     refused(UNDECLARED, utf16(CLEAN, u16::to_le_bytes), &["utf-16le"]);
