@@ -82,9 +82,6 @@ impl Page<'_> {
             for (what, list) in lists {
                 lines.extend(list.iter().map(|it| (stage, what, it.reason.as_str(), it.count, it.first_line)));
             }
-            if let ("lookup", [_, rejects], []) = (stage.kind, &stage.links[..], &stage.rejected[..]) {
-                lines.extend((rejects.rows > 0).then_some((stage, "rejected", "no match", rejects.rows, None)));
-            }
             if stage.unmatched > 0 && stage.kind == "transformer" {
                 lines.push((stage, "no link", "matched no constraint", stage.unmatched, None));
             }
