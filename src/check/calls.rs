@@ -165,6 +165,7 @@ impl Scope<'_, '_> {
         let values = function.arguments.iter().zip(arguments).map(|((_, ty), argument)| {
             let destination = Some(Destination::argument(*ty));
             let value = self.expression(argument, destination).unguarded();
+            self.warn_of_padding(&value, *ty);
             self.deliver(value, destination)
         });
         let (values, ty) = (values.collect(), function.body.ty);
@@ -192,7 +193,7 @@ impl Scope<'_, '_> {
 }
 
 /// What does the work of a function from SQL or from server jobs.
-fn equivalent(name: &str) -> Option<&'static str> {
+pub fn equivalent(name: &str) -> Option<&'static str> {
     Some(match fold(name).as_str() {
         "upper" | "ucase" => "`UpCase`",
         "lower" | "lcase" => "`DownCase`",

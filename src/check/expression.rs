@@ -132,7 +132,11 @@ impl Scope<'_, '_> {
         let values: Vec<Expr> = written.map(|value| self.expression(value, destination)).collect();
         let destination = match destination {
             Some(destination) => destination,
-            None => Destination::assigned(self.shared_type(&values, "the branches of this `If`")),
+            None => {
+                let shared = self.shared_type(&values, "the branches of this `If`");
+                values.iter().for_each(|value| self.warn_of_padding(value, shared));
+                Destination::assigned(shared)
+            }
         };
         let mut values: Vec<Expr> = values.into_iter().map(|value| self.deliver(value, Some(destination))).collect();
         let otherwise = values.pop().unwrap_or_else(|| Expr::null(span));

@@ -125,6 +125,7 @@ impl Scope<'_, '_> {
                 FieldKind::Derived { name, ty, not_null, value } => {
                     let derived = self.derived_field(name, ty.as_ref(), *not_null, value);
                     self.add_named(&mut fields, name, derived);
+                    self.derived.push(name.text.clone());
                 }
                 FieldKind::Copy { link, name } => {
                     let copied = self.copied_field(link.as_ref(), name, field.span);
@@ -187,6 +188,11 @@ impl Scope<'_, '_> {
             [] => {
                 return self
                     .link_column(rows.links.iter().position(|link| link.open != Open::Closed).unwrap_or(0), name);
+            }
+            &[link] if rows.variable(&name.text).is_some() || self.checker.param(&name.text).is_some() => {
+                let columns = Vec::from_iter(rows.column(link, &name.text));
+                self.ambiguous(name, &columns);
+                return None;
             }
             &[link] => return rows.column(link, &name.text),
             &[first, ..] => Diagnostic::error(name.span, format!("both links have a column `{}`", name.text))

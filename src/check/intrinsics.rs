@@ -116,6 +116,7 @@ impl Scope<'_, '_> {
             }
             _ => self.shared_type(&[value.clone(), fallback.clone()], "the value and its fallback"),
         };
+        self.warn_of_padding(&value, ty);
         // Converting would take the padding off a Char that is all spaces.
         let value = if ty == Type::TEXT && value.ty.is_text() { Expr { ty, ..value } } else { value };
         self.either(value.clone().is_null(), fallback, value, ty)

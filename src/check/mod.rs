@@ -27,6 +27,7 @@ mod wiring;
 
 use std::cell::Cell;
 
+pub use calls::equivalent;
 pub use diagnostic::{Diagnostic, Severity, fold, list, same_name, suggestion};
 pub use expression::with_stack;
 pub use graph::Graph;

@@ -55,7 +55,7 @@ impl Scope<'_, '_> {
             (None, Some(param), []) => self.read_param(param, name.span),
             (None, None, &[column]) => self.column(column, name.span),
             (None, None, []) => self.undeclared(name),
-            _ => self.ambiguous(name, variable.is_some(), param.is_some(), &columns),
+            _ => self.ambiguous(name, &columns),
         }
     }
 
@@ -71,7 +71,9 @@ impl Scope<'_, '_> {
         self.rows.iter().flat_map(|rows| (0..rows.links.len()).filter_map(|link| rows.column(link, name))).collect()
     }
 
-    fn ambiguous(&mut self, name: &Name, is_variable: bool, is_param: bool, columns: &[usize]) -> Expr {
+    pub(super) fn ambiguous(&mut self, name: &Name, columns: &[usize]) -> Expr {
+        let is_variable = self.rows.as_ref().is_some_and(|rows| rows.variable(&name.text).is_some());
+        let is_param = self.checker.param(&name.text).is_some();
         let links =
             self.rows.iter().flat_map(|rows| columns.iter().map(|&column| &rows.links[rows.columns[column].link].name));
         let (mut meanings, mut fixes): (Vec<_>, Vec<_>) =
@@ -119,6 +121,12 @@ impl Scope<'_, '_> {
         let error = Diagnostic::error(name.span, format!("`{}` is not {what}", name.text)).label("unknown name");
         if same_name(&name.text, "null") {
             return error.help("write `SetNull()` for NULL, and `IsNull(x)` to test for it");
+        }
+        if self.derived.iter().any(|column| same_name(column, &name.text)) {
+            return error.help("a derivation cannot read another output column: compute the value in a stage variable, and use that in both");
+        }
+        if self.checker.graph.params.iter().any(|param| same_name(&param.name, &name.text)) {
+            return error.help("a module cannot see the job's parameters: pass this one as an argument");
         }
         if let Some(builtin) = functions::find(&name.text).filter(|builtin| builtin.argument_labels().is_empty()) {
             return error.help(format!("to call the function, write `{}()`", builtin.name));

@@ -9,7 +9,7 @@ use super::scope::Scope;
 use super::typed::{Arithmetic, Expr, Kind, Outcomes};
 use super::types::{common_type, computed_type, noun, with_any_fraction};
 use crate::value::decimal::{COMPUTED_SCALE, MAX_DIGITS, Rounding};
-use crate::value::{Cell, Conversion, DecimalType, Precision, Type, Value};
+use crate::value::{Cell, Conversion, DecimalType, Fraction, Precision, Type, Value};
 
 impl Scope<'_, '_> {
     pub(super) fn chain(
@@ -29,6 +29,13 @@ impl Scope<'_, '_> {
                 );
             }
             Some(OperatorKind::And | OperatorKind::Or) => return self.logic(first, rest),
+            Some(
+                OperatorKind::Less | OperatorKind::LessOrEqual | OperatorKind::Greater | OperatorKind::GreaterOrEqual,
+            ) if rest.len() > 1 => {
+                let warning =
+                    Diagnostic::warning(rest[1].0.span, "this compares the 1 or 0 that the comparison before it gives");
+                self.checker.report(warning.help("for a range write `a < x And x < b`"));
+            }
             _ => {}
         }
         let mut bindings = Vec::new();
@@ -43,7 +50,14 @@ impl Scope<'_, '_> {
 
     fn text_part(&mut self, written: &ast::Expr) -> Expr {
         let part = self.expression(written, None);
-        if let Type::Decimal(DecimalType { precision: Precision::Declared(_), .. }) = part.ty {
+        self.warn_of_padding(&part, Type::TEXT);
+        if part.ty.is_text() { part } else { self.convert(part, Type::TEXT) }
+    }
+
+    /// For where a value becomes text though no declaration near it says so.
+    pub(super) fn warn_of_padding(&mut self, part: &Expr, becomes: Type) {
+        if becomes.is_text() && matches!(part.ty, Type::Decimal(DecimalType { precision: Precision::Declared(_), .. }))
+        {
             let warning = Diagnostic::warning(part.span, "a decimal becomes text padded with zeros, as in DataStage");
             let plain = format!(
                 "for plain text write `DecimalToString({}, \"suppress_zero\")`",
@@ -51,10 +65,19 @@ impl Scope<'_, '_> {
             );
             self.checker.report(warning.label(format!("this is {}", part.ty)).help(plain));
         }
-        if part.ty.is_text() { part } else { self.convert(part, Type::TEXT) }
     }
 
     fn logic(&mut self, first: &ast::Expr, rest: &[(Operator, ast::Expr)]) -> Expr {
+        for (operator, operand) in rest.iter().filter(|(_, operand)| matches!(operand.kind, ast::ExprKind::Text(_))) {
+            let help = match self.checker.excerpt(operator.span).as_str() {
+                "&" => "`&` is `And`; text is joined with `:`",
+                _ => "repeat the comparison, or write `x In (\"A\", \"B\")`",
+            };
+            self.checker.report(
+                Diagnostic::warning(operand.span, "this text is a condition by itself, the same on every row")
+                    .help(help),
+            );
+        }
         let mut bindings = Vec::new();
         let mut result = self.condition(first);
         for (index, run) in rest.chunk_by(|(left, _), (right, _)| left.kind == right.kind).enumerate() {
@@ -260,7 +283,7 @@ impl Scope<'_, '_> {
                 "this quotient of integers keeps its fraction, which DataStage would drop",
             );
             let help = format!(
-                "write `Div({dividend}, {divisor})` to drop it, or `AsDouble({dividend}) / {divisor}` to keep it"
+                "write `Div({dividend}, {divisor})` to drop it, or `AsDouble({dividend}) / {divisor}` to keep it. For a share of an amount multiply first, which is exact: `Amount * {dividend} / {divisor}`"
             );
             self.checker.report(warning.label("7 / 2 is 3.5 here").help(help));
         }
@@ -295,12 +318,12 @@ impl Scope<'_, '_> {
                 (upscaled(left, scale), upscaled(right, scale))
             }
             (one, other) => {
-                let ty = if one.is_text() {
-                    other
-                } else if other.is_text() {
-                    one
-                } else {
-                    common_type(one, other).unwrap_or(one)
+                let ty = match (one, other) {
+                    (Type::Date, _) if may_have_a_time(&right) => Type::Timestamp(Fraction::None),
+                    (_, Type::Date) if may_have_a_time(&left) => Type::Timestamp(Fraction::None),
+                    _ if one.is_text() => other,
+                    _ if other.is_text() => one,
+                    _ => common_type(one, other).unwrap_or(one),
                 };
                 (self.convert(left, with_any_fraction(ty)), self.convert(right, with_any_fraction(ty)))
             }
@@ -350,6 +373,11 @@ impl super::Checker<'_> {
                 .help("give its source a column block that states the type: VarChar to order it as text"),
         );
     }
+}
+
+/// Whether it is text that would lose a time of day if it were read as a date.
+fn may_have_a_time(value: &Expr) -> bool {
+    value.ty.is_text() && value.literal().is_none_or(|literal| literal.text().contains(':'))
 }
 
 fn scale_of(value: &Expr) -> u8 {

@@ -28,6 +28,8 @@ pub struct Scope<'s, 'a> {
     pub rows: Option<&'s mut Rows>,
     /// Those of the user function whose body this is.
     pub arguments: Vec<(ast::Name, Local, Type)>,
+    /// The output columns above this one, which a derivation may try to read.
+    pub derived: Vec<String>,
 }
 
 /// The columns and variables of one transformer.
@@ -71,7 +73,7 @@ pub struct Declared {
 
 impl<'s, 'a> Scope<'s, 'a> {
     pub fn new(checker: &'s mut Checker<'a>, place: Place) -> Self {
-        Self { checker, place, rows: None, arguments: Vec::new() }
+        Self { checker, place, rows: None, arguments: Vec::new(), derived: Vec::new() }
     }
 
     pub fn over(checker: &'s mut Checker<'a>, rows: &'s mut Rows, place: Place) -> Self {

@@ -57,6 +57,7 @@ impl Checker<'_> {
         rows.mark_accumulators(&stage_order);
         if let Some(looping) = &looping {
             rows.mark_carried(&looping.variables, Some(&looping.condition));
+            rows.mark_accumulators(&looping.variables);
         }
         let variables = rows.variables.into_iter().map(|declared| declared.variable).collect();
         let checked = Transformer {

@@ -147,13 +147,13 @@ impl Rows {
         carried.into_iter().for_each(|index| self.variables[index].variable.carried = true);
     }
 
-    /// Marks the stage variables that add to, or join onto, their own earlier value.
-    pub(super) fn mark_accumulators(&mut self, stage_order: &[usize]) {
+    /// Marks the variables that add to, or join onto, their own earlier value.
+    pub(super) fn mark_accumulators(&mut self, order: &[usize]) {
         let derivations = || self.variables.iter().map(|declared| &declared.variable.derivation);
         let reads: Vec<Vec<usize>> =
             derivations().map(|derivation| derivation.iter().flat_map(Expr::variables).collect()).collect();
         let builds_on = |kind: &Kind| matches!(kind, Kind::Arithmetic(..) | Kind::Concat(_));
-        for &index in stage_order {
+        for &index in order {
             // Directly, or through the one other variable that holds its last value.
             let feeds_itself = reads[index].iter().any(|&other| other == index || reads[other].contains(&index));
             let variable = &mut self.variables[index].variable;

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
 use xfm::Error;
-use xfm::check::{fold, suggestion};
+use xfm::check::{equivalent, fold, suggestion};
 use xfm::reference::{self, Entry, Section};
 
 use super::{Outcome, terminal};
@@ -43,7 +43,10 @@ pub fn look_up(sections: &[Section], name: &str) -> Result<String, Error> {
         return Ok(text);
     }
     let hint = suggestion(name, "", entries().flat_map(|entry| &entry.names).map(String::as_str));
-    let hint = hint.unwrap_or_else(|| "`xfm functions` lists them all".to_owned());
+    let hint = equivalent(name)
+        .map(|ours| format!("use {ours}"))
+        .or(hint)
+        .unwrap_or_else(|| "`xfm functions` lists them all".to_owned());
     Err(Error::Usage(format!("there is no function `{name}`; {hint}")))
 }
 

@@ -201,17 +201,28 @@ impl Compiler<'_> {
     fn row(&mut self) -> Option<LoopPlan> {
         let transformer = self.transformer;
         transformer.stage_order.iter().for_each(|&index| self.derive(index, Phase::StageVariables));
-        for (index, variable) in transformer.variables.iter().enumerate().filter(|(_, variable)| variable.accumulates) {
-            self.enter(Phase::StageVariables, &variable.name);
-            let (value, before) = (self.code.row.variables[index], self.code.register());
-            self.code.emit(Op::Watch { value, before }, variable.span);
-        }
+        let watched = self.watched(&transformer.stage_order);
+        self.watch(&watched, Phase::StageVariables);
         let Some(looping) = &transformer.looping else {
             self.links();
             self.code.emit(Op::Stop, Span::default());
             return None;
         };
         Some(self.looping(looping))
+    }
+
+    /// The variables that add to themselves, each with a register for what it last was.
+    fn watched(&mut self, variables: &[usize]) -> Vec<(usize, Reg)> {
+        let accumulators = variables.iter().filter(|&&index| self.transformer.variables[index].accumulates);
+        accumulators.map(|&index| (index, self.code.register())).collect()
+    }
+
+    fn watch(&mut self, watched: &[(usize, Reg)], phase: Phase) {
+        for &(index, before) in watched {
+            let variable = &self.transformer.variables[index];
+            self.enter(phase, &variable.name);
+            self.code.emit(Op::Watch { value: self.code.row.variables[index], before }, variable.span);
+        }
     }
 
     fn looping(&mut self, looping: &Loop) -> LoopPlan {
@@ -229,6 +240,8 @@ impl Compiler<'_> {
         let restores = restores_from(0);
         self.initialise(&looping.variables, Phase::LoopControl, true);
         self.code.emit(Op::Move { to: Reg::ITERATION, from: Reg::ONE }, span);
+        let watched = self.watched(&looping.variables);
+        watched.iter().for_each(|&(_, to)| self.code.emit(Op::Move { to, from: Reg::ZERO }, span));
         if restores > 0 {
             self.row_is_replaced();
         }
@@ -239,6 +252,7 @@ impl Compiler<'_> {
         self.code.jump_unless(&looping.condition, &mut end);
         self.code.row.restores_ahead = restores;
         looping.variables.iter().enumerate().for_each(|(place, &index)| self.derive(index, Phase::LoopVariable(place)));
+        self.watch(&watched, Phase::Links);
         self.links();
         let next_pass = self.code.here();
         self.code.emit(Op::NextPass { target: top as u32 }, span);

@@ -19,6 +19,8 @@ pub enum Event {
     Altered,
     /// A variable that adds to itself has become NULL.
     BecameNull,
+    /// The last row of a group has failed, so a link that writes the group's total has missed it.
+    GroupEndFailed,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

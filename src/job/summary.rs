@@ -38,6 +38,8 @@ pub struct StageSummary {
     pub altered: Vec<Counted>,
     /// Variables that add to themselves, and were made NULL.
     pub became_null: Vec<Counted>,
+    /// Failed rows that were the last of a group, or of the input, so that no link got a total from them.
+    pub failed_group_ends: Vec<Counted>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -128,6 +130,7 @@ impl StageSummary {
                 Event::Dropped => &mut self.dropped,
                 Event::Altered => &mut self.altered,
                 Event::BecameNull => &mut self.became_null,
+                Event::GroupEndFailed => &mut self.failed_group_ends,
             };
             list.push(Counted { reason, count: count.times, first_line: count.first_line });
         }
@@ -202,6 +205,14 @@ impl fmt::Display for Summary {
             writeln!(f, "{what:left$}  {count:>right$}{remark}")?;
         }
         for stage in &self.stages {
+            for failed in &stage.failed_group_ends {
+                let (name, place) = (&failed.reason, failed.place());
+                writeln!(
+                    f,
+                    "warning: `{name}` in {} failed the last row of a group{place}, so any total that this row was to write is missing; reject such rows in an earlier transformer",
+                    stage.name
+                )?;
+            }
             for variable in &stage.became_null {
                 let (name, place) = (&variable.reason, variable.place());
                 writeln!(

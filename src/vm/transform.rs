@@ -274,6 +274,9 @@ impl<'a> Transform<'a> {
             }
             Phase::Links => next_pass,
         };
+        if self.routine.saves.is_none() && self.ends_a_group() {
+            self.machine.state.note(op, Event::GroupEndFailed, "", self.machine.origin());
+        }
         self.reject(op, fault, job)?;
         Ok(resume)
     }

@@ -22,4 +22,5 @@ mod partitioning;
 mod repl;
 mod stages;
 mod threads;
+mod warnings;
 mod workdir;

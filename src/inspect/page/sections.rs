@@ -77,6 +77,7 @@ impl Page<'_> {
                 ("dropped", &stage.dropped),
                 ("altered", &stage.altered),
                 ("became NULL", &stage.became_null),
+                ("failed on a group's last row", &stage.failed_group_ends),
                 ("skipped", &stage.skipped),
             ];
             for (what, list) in lists {
