@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-LINES, REPEATS = 5000, 5
+LINES, REPEATS = 5000, 3
 PAUSE_SECONDS = 0.015
 URI = "untitled:job.xfm"
 

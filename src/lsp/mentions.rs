@@ -286,7 +286,8 @@ impl Finder<'_> {
                 None => self.column(&self.scope.inputs.clone(), name),
             },
             ExprKind::Qualified { qualifier, name } => {
-                if !self.param(&format!("{}.{}", qualifier.text, name.text), expression.span) {
+                let is_param = self.param(&format!("{}.{}", qualifier.text, name.text), expression.span);
+                if !is_param {
                     self.columns_of(qualifier, std::slice::from_ref(name));
                 }
             }
