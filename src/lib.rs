@@ -53,39 +53,34 @@
 //! | stop a run | [`Run::interrupt`] |
 //! | run by partition | `Job::partitioning`, [`Run::partition`] |
 
-// The command names the library as any other program would.
-extern crate self as xfm;
-
-pub mod check;
+mod check;
 mod cli;
-pub mod compile;
-pub mod diff;
-pub mod flow;
-pub mod formats;
-pub mod functions;
-pub mod import;
-pub mod inspect;
+mod compile;
+mod diff;
+mod flow;
+mod formats;
+mod functions;
+mod import;
+mod inspect;
 mod job;
 #[cfg(feature = "lsp")]
-pub mod lsp;
-pub mod operations;
-pub mod options;
+mod lsp;
+mod operations;
+mod options;
 #[cfg(feature = "arrow")]
 mod partition;
-pub mod reference;
+mod reference;
 mod report;
-pub mod rows;
-pub mod stages;
+mod rows;
+mod stages;
 mod starter;
-pub mod value;
-pub mod vm;
+mod value;
+mod vm;
 mod walk;
 
 pub use check::{Diagnostic, Severity};
 pub use cli::command;
-pub use formats::abandon_outputs;
 pub use functions::{BoxError, Functions};
-pub use job::{Calculator, Reformatted};
 pub use job::{
     Collected, Counted, Error, FromValue, Input, Job, LinkSummary, Output, Progress, Row, Run, RunError, StageSummary,
     Summary, ValueError, eval,
@@ -93,13 +88,22 @@ pub use job::{
 #[cfg(feature = "arrow")]
 pub use job::{Event, PartitionBy, PartitionedLink, Partitioning, Stream};
 pub use report::Report;
-pub use starter::starter_job;
 pub use value::{Column, DecimalType, Fraction, IntType, Precision, SortKey, Type, Value};
-pub use walk::scripts_below;
 // The crates whose types the API takes and gives, in the versions that it means.
 #[cfg(feature = "arrow")]
 pub use {arrow_array, arrow_schema};
 pub use {chrono, rust_decimal};
+
+/// What the tests, benchmarks and fuzz targets need besides. It is no part of the API.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::functions::{Body, Builtin, Takes, all as builtins, find as builtin};
+    pub use crate::import::{Status, convert_export};
+    pub use crate::inspect::TraceRequest;
+    pub use crate::job::Reformatted;
+    pub use crate::reference::{Entry, sections};
+    pub use crate::walk::scripts_below;
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use crate::{Error, Job};
 use clap::Args;
-use xfm::{Error, Job};
 
 use super::{Outcome, terminal};
 

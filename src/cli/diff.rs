@@ -2,11 +2,11 @@
 
 use std::process::ExitCode;
 
+use crate::diff::{Pairing, Settings, compare};
+use crate::options::Options;
+use crate::{Error, Value};
 use bytesize::ByteSize;
 use clap::Args;
-use xfm::diff::{Pairing, Settings, compare};
-use xfm::options::Options;
-use xfm::{Error, Value};
 
 use super::{Outcome, terminal};
 

@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
+use crate::{Error, Run, Value};
 use clap::Args;
-use xfm::{Error, Run, Value};
 
 use super::{Outcome, repl, terminal};
 
@@ -20,7 +20,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Outcome {
     let run = arguments.now.iter().fold(Run::new(), Run::now).on_log(|line| terminal::note(format_args!("{line}\n")));
     let Some(expression) = &arguments.expression else { return repl::run(run) };
-    let (value, warnings) = xfm::eval(expression, &run)?;
+    let (value, warnings) = crate::eval(expression, &run)?;
     terminal::show_report(&warnings);
     print(&value)?;
     Ok(ExitCode::SUCCESS)

@@ -5,9 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::Error;
+use crate::job::Reformatted;
 use clap::Args;
 use similar::TextDiff;
-use xfm::{Error, Reformatted};
 
 use super::{Outcome, terminal};
 
@@ -23,7 +24,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let (mut scripts, mut changed, mut status) = (0, 0, 0);
-    for path in arguments.paths.iter().flat_map(|path| xfm::scripts_below(path)) {
+    for path in arguments.paths.iter().flat_map(|path| crate::walk::scripts_below(path)) {
         scripts += 1;
         match path.and_then(|path| format(&path, arguments.check)) {
             Ok(is_changed) => changed += usize::from(is_changed),

@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
+use crate::Error;
+use crate::check::{equivalent, fold, suggestion};
+use crate::reference::{self, Entry, Section};
 use clap::{Args, ValueEnum};
-use xfm::Error;
-use xfm::check::{equivalent, fold, suggestion};
-use xfm::reference::{self, Entry, Section};
 
 use super::{Outcome, terminal};
 

@@ -5,9 +5,9 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use crate::Error;
+use crate::import::{Report, Unreadable, import};
 use clap::Args;
-use xfm::Error;
-use xfm::import::{Report, Unreadable, import};
 
 use super::{Outcome, terminal};
 

@@ -22,6 +22,6 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    terminal::print(xfm::starter_job(&arguments.file, &arguments.options)?)?;
+    terminal::print(crate::starter::starter_job(&arguments.file, &arguments.options)?)?;
     Ok(ExitCode::SUCCESS)
 }

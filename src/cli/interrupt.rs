@@ -4,15 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
+use crate::Error;
 use signal_hook::consts::{SIGINT, SIGTERM};
-use xfm::Error;
 
 use super::terminal;
 
 /// How long a run has to end by itself.
 const PATIENCE: Duration = Duration::from_millis(100);
 
-/// The flag for [`Run::interrupt`](xfm::Run::interrupt). It is set as the signal arrives: Ctrl-C also ends a program
+/// The flag for [`Run::interrupt`](crate::Run::interrupt). It is set as the signal arrives: Ctrl-C also ends a program
 /// that feeds the job, and the end of that input must not pass for success.
 ///
 /// A run may be blocked on a read, so one that does not end is abandoned. `tidy` is called before that is reported.
@@ -28,7 +28,7 @@ pub fn flag(tidy: impl FnOnce() + Send + 'static) -> Arc<AtomicBool> {
             std::thread::sleep(PATIENCE);
         }
         std::thread::sleep(PATIENCE);
-        let has_committed = xfm::abandon_outputs();
+        let has_committed = crate::formats::abandon_outputs();
         tidy();
         if has_committed {
             std::process::exit(0);

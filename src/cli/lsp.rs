@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
+use crate::Error;
 use clap::Args;
-use xfm::Error;
 
 use super::Outcome;
 
@@ -15,6 +15,6 @@ pub struct Arguments {
 }
 
 pub fn run(_: &Arguments) -> Outcome {
-    xfm::lsp::serve().map_err(|error| Error::io("go on serving", &error))?;
+    crate::lsp::serve().map_err(|error| Error::io("go on serving", &error))?;
     Ok(ExitCode::SUCCESS)
 }

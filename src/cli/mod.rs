@@ -21,8 +21,8 @@ mod trace;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use crate::Error;
 use clap::{Parser, Subcommand};
-use xfm::Error;
 
 /// IBM DataStage's Transformer stage as a small language: write, test and run it with no server.
 #[derive(Parser)]

@@ -2,6 +2,10 @@
 
 use std::io::{self, BufRead, IsTerminal};
 
+use crate::check::fold;
+use crate::job::Calculator;
+use crate::reference::{self, Entry};
+use crate::{Error, Run};
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::highlight::Highlighter;
@@ -9,9 +13,6 @@ use rustyline::hint::{Hint, Hinter};
 use rustyline::history::DefaultHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{CompletionType, Config, Context, Editor, Helper};
-use xfm::check::fold;
-use xfm::reference::{self, Entry};
-use xfm::{Calculator, Error, Run};
 use xfm_grammar::{Token, TokenKind};
 
 use super::{Outcome, eval, functions, terminal};

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use crate::{Error, Job, Progress, Run};
 use bytesize::ByteSize;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use xfm::{Error, Job, Progress, Run};
 
 use super::{Outcome, interrupt, terminal};
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
-use xfm::{Error, Report};
+use crate::{Error, Report};
 
 /// Writes data to standard output.
 pub fn print(text: impl Display) -> Result<(), Error> {

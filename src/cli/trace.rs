@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use crate::inspect::TraceRequest;
 use clap::Args;
-use xfm::inspect::TraceRequest;
 
 use super::run::Data;
 use super::{Outcome, terminal};

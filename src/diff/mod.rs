@@ -12,7 +12,7 @@ mod waiting;
 
 use std::hash::{BuildHasher, RandomState};
 
-pub use comparison::{Changed, Comparison, Difference};
+pub use comparison::{Comparison};
 
 use crate::flow::Failure;
 use crate::options::Options;

@@ -4,19 +4,18 @@
 //! and pushes it down the whole tree. A step that needs order takes a [`Turn`], for as short a time as it can. Nothing
 //! is queued, so memory is flat, and the lowest number never waits, so nothing deadlocks.
 
-mod failure;
 mod pipeline;
 mod state;
 mod tally;
 mod turn;
 
-pub use failure::{Failure, Stop};
 pub use pipeline::{Link, Node, Outlet, Pipeline, THREAD_STACK_BYTES};
 pub use state::{Flow, Resources};
 pub use tally::{Count, Event, Tally};
-pub use turn::{Turn, lock};
+pub use turn::Turn;
 
 use crate::rows::Block;
+pub use crate::rows::{Failure, Stop, lock};
 
 /// The number of a source's block, which everything made from it keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

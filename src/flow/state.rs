@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use super::Failure;
-use super::turn::lock;
+use super::lock;
 
 /// What a run may use. None of it changes a result.
 #[derive(Clone, Copy, Debug)]

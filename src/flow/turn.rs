@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::{End, Flow, Stop, Ticket};
+use super::{End, Flow, Stop, Ticket, lock};
 
 /// A turn usually comes within a block's time, which is less than it takes to sleep and wake.
 const SPIN_TIME: Duration = Duration::from_micros(300);
@@ -106,9 +106,4 @@ impl<T> Drop for Holding<'_, T> {
             }
         }
     }
-}
-
-/// A thread that panics cancels the run, so what a poisoned lock guards is never used for a result.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -20,7 +20,7 @@ use std::io::{self, Cursor, Write};
 use std::path::{Path, PathBuf};
 
 pub use read::ReadError;
-pub use report::{Blocker, JobReport, Report, Status, Unreadable};
+pub use report::{JobReport, Report, Status, Unreadable};
 
 use convert::{Names, file_name};
 use project::Project;

@@ -112,7 +112,7 @@ impl Workspace {
         let own = analysis.name(0);
         let beside = Path::new(own).parent().filter(|_| self.folders.is_empty() && Path::new(own).is_absolute());
         let folders = self.folders.iter().map(PathBuf::as_path).chain(beside);
-        let saved = folders.flat_map(crate::scripts_below).flatten().map(|path| path.display().to_string());
+        let saved = folders.flat_map(crate::walk::scripts_below).flatten().map(|path| path.display().to_string());
         let names: BTreeSet<String> = saved.chain(self.documents.keys().cloned()).filter(|name| name != own).collect();
         let analyse = |name: &String| {
             let open = self.documents.get(name).map(|document| document.text.clone());

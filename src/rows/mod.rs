@@ -1,6 +1,7 @@
 //! Rows as they travel between stages.
 
 mod block;
+mod failure;
 mod key;
 mod layout;
 mod origin;
@@ -9,6 +10,7 @@ mod spill;
 mod spool;
 
 pub use block::{Block, BlockBuffer, OWN_TEXT, SHARED_TEXT};
+pub use failure::{Failure, Stop, lock};
 pub use key::{KeyEncoding, append_count, key_prefix};
 pub use layout::{Layout, Slot, unreadable_columns};
 pub use origin::Origin;

@@ -3,8 +3,8 @@
 //! Numbers and lengths are written seven bits to a byte, so packed rows are valid UTF-8 and can serve as a block's text
 //! buffer as they are: unpacking copies no text. A row does not state its length; unpacking it finds its end.
 
+use super::Failure;
 use super::{Block, BlockBuffer, Layout, OWN_TEXT, Origin, SHARED_TEXT};
-use crate::flow::Failure;
 use crate::value::Cell;
 
 /// The first byte of a NULL. That of a number is the count of the bytes that follow, and that of text its length.

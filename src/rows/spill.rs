@@ -8,7 +8,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::sync::Mutex;
 
-use crate::flow::{Failure, lock};
+use super::{Failure, lock};
 
 #[derive(Debug, Default)]
 pub struct SpillFile(Mutex<State>);

@@ -6,8 +6,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use super::Failure;
 use super::{SpillFile, packed_text};
-use crate::flow::Failure;
 
 #[derive(Debug)]
 pub struct Spool {

@@ -8,6 +8,8 @@ use crate::value::{Cell, Fault, FaultKind, Type, spell};
 
 /// What a pass counts for against the room in the links, so that a loop which writes nothing can still be interrupted.
 const PASS_WEIGHT: isize = 4;
+/// A runaway loop whose text grows would take hours to reach the limit on passes.
+const MAX_COPIED_BYTES: u64 = 4 << 30;
 
 impl Machine {
     /// Runs from the instruction `next` until one stops or fails. `input` is the text of the current block.
@@ -166,7 +168,10 @@ impl Machine {
                 Op::NextPass { target } => {
                     let pass = registers[Reg::ITERATION].int();
                     if pass > state.pass_limit {
-                        return Exit::Fault(here!(), runaway_fault(state.pass_limit));
+                        return Exit::Fault(here!(), runaway_fault(format_args!("{} passes", state.pass_limit)));
+                    }
+                    if state.copied as u64 > MAX_COPIED_BYTES && program.max_passes.is_none() {
+                        return Exit::Fault(here!(), runaway_fault(format_args!("{} GiB of text", MAX_COPIED_BYTES >> 30)));
                     }
                     registers[Reg::ITERATION] = Cell::from_int(pass + 1);
                     state.room -= PASS_WEIGHT;
@@ -211,9 +216,9 @@ fn abort_fault(program: &Program, op: usize, limit: Cell) -> Fault {
 }
 
 #[cold]
-fn runaway_fault(limit: i64) -> Fault {
+fn runaway_fault(limit: std::fmt::Arguments<'_>) -> Fault {
     Fault::new(
         FaultKind::Fatal,
-        format!("the loop went past {limit} passes for one row; if it is meant to, raise `max_iterations`"),
+        format!("the loop went past {limit} for one row; if it is meant to, raise `max_iterations`"),
     )
 }

@@ -23,6 +23,8 @@ pub struct State {
     pub(super) room: isize,
     /// The last pass that this row's loop may make.
     pub(super) pass_limit: i64,
+    /// The bytes of text that this row has copied into variables and links since it last took a saved row.
+    pub(super) copied: usize,
     /// Whether the current row has been written, saved or rejected.
     pub(super) accounted: bool,
     pub(super) unmatched: Count,
@@ -46,6 +48,7 @@ impl Machine {
             cache: None,
             room: isize::MAX,
             pass_limit: i64::MAX,
+            copied: 0,
             accounted: true,
             unmatched: Count::NEVER,
             events: HashMap::new(),
@@ -92,6 +95,7 @@ impl State {
     /// Ends the current row's turn, counting it if nothing took it.
     #[inline(always)]
     pub(super) fn close_row(&mut self, origin: Cell) {
+        self.copied = 0;
         if !std::mem::replace(&mut self.accounted, false) {
             self.unmatched.note(Origin::of(origin).line);
         }

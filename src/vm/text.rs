@@ -44,6 +44,7 @@ impl State {
         out.truncate(kept);
         write(self.texts(input), &mut out);
         let cell = Cell::from_text(buffer, 0..out.len());
+        self.copied += out.len() - kept;
         out.push_str(SLACK);
         // What it replaces is the empty string that `take` left.
         std::mem::forget(std::mem::replace(&mut self.workspace.buffers[buffer as usize], out));
@@ -152,7 +153,9 @@ impl State {
                 *cell = Cell::from_text(OWN_TEXT, at..link.text.len());
             }
         }
-        self.room -= (size_of_val(row) + link.text.len() - text_before) as isize;
+        let copied = link.text.len() - text_before;
+        self.room -= (size_of_val(row) + copied) as isize;
+        self.copied += copied;
         self.accounted = true;
         Ok(())
     }

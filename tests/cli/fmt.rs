@@ -9,7 +9,7 @@ const ROUGH: &str = "source  größen{\nId Integer;// the key\n}";
 const TIDY: &str = "source größen {\n    Id Integer; // the key\n}\n";
 
 fn scripts(folder: &str) -> Vec<PathBuf> {
-    xfm::scripts_below(&project_root().join(folder)).into_iter().map(Result::unwrap).collect()
+    xfm::internals::scripts_below(&project_root().join(folder)).into_iter().map(Result::unwrap).collect()
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn every_script_keeps_its_tokens_and_settles_at_once() {
     let mut formatted = 0;
     for path in ["examples", "stdlib", "tests/cases", "benches"].into_iter().flat_map(scripts) {
         // Some golden cases are broken on purpose.
-        let Ok(script) = xfm::Reformatted::read("", File::open(&path)) else { continue };
+        let Ok(script) = xfm::internals::Reformatted::read("", File::open(&path)) else { continue };
         assert_eq!(spellings(&script.after), spellings(&script.before), "{}", path.display());
         assert_eq!(xfm_grammar::format_script(&script.after).unwrap(), script.after, "{}", path.display());
         formatted += 1;

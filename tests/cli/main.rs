@@ -14,6 +14,7 @@ mod fmt;
 mod functions;
 mod import;
 mod inspect;
+mod layers;
 #[cfg(all(feature = "lsp", unix))]
 mod lsp;
 mod model;

@@ -6,9 +6,9 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use crate::Error;
+use crate::inspect::Coverage;
 use clap::Parser;
-use xfm::Error;
-use xfm::inspect::Coverage;
 
 use super::difference;
 use crate::cli::run::Data;

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
+use crate::Error;
+use crate::inspect::Coverage;
 use clap::Args;
-use xfm::Error;
-use xfm::inspect::Coverage;
 
 use self::case::{Case, Verdict};
 use self::junit::Tested;

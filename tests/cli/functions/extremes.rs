@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use xfm::functions::{self, Body, Builtin, Takes};
+use xfm::internals::{Body, Builtin, Takes};
 use xfm::{Error, Job, Run, Type};
 
 use super::sample::Sample;
@@ -177,7 +177,7 @@ fn try_call(name: &str, columns: &[Column], folder: &Path) -> bool {
 #[test]
 fn no_argument_makes_a_function_panic_or_lose_a_row() {
     let (folder, samples) = (tempfile::tempdir().unwrap(), Sample::all());
-    for builtin in functions::all().filter(|builtin| super::runs_on_one_row(builtin)) {
+    for builtin in xfm::internals::builtins().filter(|builtin| super::runs_on_one_row(builtin)) {
         println!("{}", builtin.name);
         let sample = samples.iter().find(|sample| sample.name == builtin.name);
         let compiled = combinations(&choices(builtin, sample), MOST_CALLS)

@@ -4,7 +4,7 @@ mod extremes;
 mod jobs;
 mod sample;
 
-use xfm::functions::{self, Body, Builtin};
+use xfm::internals::{Body, Builtin};
 use xfm::{Error, Run, reference};
 
 use self::sample::Sample;
@@ -17,7 +17,7 @@ fn runs_on_one_row(builtin: &Builtin) -> bool {
 }
 
 fn entries() -> impl Iterator<Item = reference::Entry> {
-    reference::sections().into_iter().flat_map(|section| section.entries)
+    xfm::internals::sections().into_iter().flat_map(|section| section.entries)
 }
 
 fn evaluate(expression: &str) -> String {
@@ -40,7 +40,7 @@ fn every_example_holds() {
 #[test]
 fn every_function_has_a_description_and_an_example() {
     for entry in entries() {
-        let excused = functions::find(&entry.names[0]).is_some_and(|builtin| !runs_on_one_row(builtin));
+        let excused = xfm::internals::builtin(&entry.names[0]).is_some_and(|builtin| !runs_on_one_row(builtin));
         assert!(excused || !entry.examples.is_empty(), "{} has no example", entry.signature);
         assert!(!entry.paragraphs[0].is_empty(), "{} has no description", entry.signature);
     }
@@ -49,7 +49,7 @@ fn every_function_has_a_description_and_an_example() {
 #[test]
 fn every_name_of_datastage_is_known() {
     let unknown: Vec<&str> =
-        include_str!("datastage-names.txt").lines().filter(|name| functions::find(name).is_none()).collect();
+        include_str!("datastage-names.txt").lines().filter(|name| xfm::internals::builtin(name).is_none()).collect();
     assert_eq!(unknown, [""; 0]);
 }
 
@@ -63,7 +63,7 @@ fn no_name_is_declared_twice() {
 
 #[test]
 fn an_unavailable_function_says_what_to_use() {
-    for builtin in functions::all() {
+    for builtin in xfm::internals::builtins() {
         if let Body::Unavailable { instead } = builtin.body {
             assert!(evaluate(&format!("{}(1)", builtin.name)).contains(instead), "{}", builtin.name);
         }

@@ -4,8 +4,8 @@
 use std::path::Path;
 use std::{fs, io};
 
-use xfm::functions::{self, Body, Takes};
-use xfm::reference::{self, Entry};
+use xfm::internals::Entry;
+use xfm::internals::{Body, Takes};
 use xfm::{Job, Run, Type};
 use xfm_grammar::ast::{Expr, ExprKind};
 
@@ -28,7 +28,7 @@ pub struct Argument {
 impl Sample {
     /// One for each function that has an example that succeeds.
     pub fn all() -> Vec<Self> {
-        reference::sections().iter().flat_map(|section| &section.entries).filter_map(Self::of).collect()
+        xfm::internals::sections().iter().flat_map(|section| &section.entries).filter_map(Self::of).collect()
     }
 
     fn of(entry: &Entry) -> Option<Self> {
@@ -37,7 +37,7 @@ impl Sample {
         let sources = working.find_map(|&(example, _)| {
             arguments_in(&xfm_grammar::parse_expression(example).expression, example, &name)
         })?;
-        let body = functions::find(&name).map(|builtin| &builtin.body);
+        let body = xfm::internals::builtin(&name).map(|builtin| &builtin.body);
         let argument = |(index, source): (usize, &'static str)| {
             let param = if let Some(Body::Native(native)) = body { native.arguments().nth(index) } else { None };
             let value =

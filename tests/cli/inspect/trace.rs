@@ -105,7 +105,7 @@ fn it_agrees_with_every_scenario() {
         let Ok(summary) = job.run(xfm::Run::new().out_dir(out.path())) else { continue };
         for stage in summary.stages.iter().filter(|stage| stage.kind == "transformer") {
             let (transformer, shown) = (Some(stage.name.clone()), vec!["*".to_owned()]);
-            let request = xfm::inspect::TraceRequest { transformer, shown, max_lines: 1000, ..Default::default() };
+            let request = xfm::internals::TraceRequest { transformer, shown, max_lines: 1000, ..Default::default() };
             let lines = squeezed(&job.trace(xfm::Run::new(), request).unwrap().vertical());
             let places = || lines.iter().filter_map(|line| line.strip_prefix("written to "));
             for link in &stage.links {

@@ -2,8 +2,9 @@
 
 use std::fmt::Display;
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::rows::Origin;
+use super::Origin;
 
 /// A fault of the data or the machine, which ends the job.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -64,4 +65,9 @@ impl From<Failure> for Stop {
     fn from(failure: Failure) -> Self {
         Self::Failed(Box::new(failure))
     }
+}
+
+/// A thread that panics cancels the run, so what a poisoned lock guards is never used for a result.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
