@@ -97,14 +97,21 @@ pub use {chrono, rust_decimal};
 /// What the tests, benchmarks and fuzz targets need besides. It is no part of the API.
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::functions::{Body, Builtin, Takes, all as builtins, find as builtin};
+    pub use crate::functions::{Body, Builtin, Param, TOPICS, Takes, all as builtins, find as builtin};
     pub use crate::import::{Status, convert_export};
     pub use crate::inspect::TraceRequest;
     pub use crate::job::Reformatted;
-    pub use crate::reference::{Entry, sections};
+    pub use crate::reference::{EXAMPLE_CLOCK, Entry, sections};
     pub use crate::walk::scripts_below;
 }
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]
 struct RustPage;
+
+/// Property tests try the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -133,12 +133,7 @@ impl Scope<'_, '_> {
                 }
                 FieldKind::CopyAll { link, except } => self.copy_all(&mut fields, link, except, field.span),
                 FieldKind::Unsupported(gap) => {
-                    let stage = self.rows.as_ref().map(|rows| rows.stage_name.clone());
-                    self.checker.graph.unsupported.push(Gap {
-                        reason: gap.reason.value.clone(),
-                        stage,
-                        span: gap.span,
-                    });
+                    self.checker.graph.unsupported.push(Gap { reason: gap.reason.value.clone(), span: gap.span });
                     fields.open = Open::Anything;
                 }
             }

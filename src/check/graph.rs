@@ -97,8 +97,6 @@ pub struct Target {
 #[derive(Clone, Debug)]
 pub struct Gap {
     pub reason: String,
-    /// The transformer that it stands in.
-    pub stage: Option<String>,
     pub span: Span,
 }
 

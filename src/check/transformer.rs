@@ -24,11 +24,7 @@ impl Checker<'_> {
         rows.legacy_nulls = options.text("nulls") == Some("legacy");
         rows.keys_may_return = options.text("groups") == Some("runs");
         for gap in &written.unsupported {
-            self.graph.unsupported.push(Gap {
-                reason: gap.reason.value.clone(),
-                stage: Some(rows.stage_name.clone()),
-                span: gap.span,
-            });
+            self.graph.unsupported.push(Gap { reason: gap.reason.value.clone(), span: gap.span });
         }
 
         let said = self.diagnostics.len();

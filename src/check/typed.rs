@@ -162,6 +162,7 @@ impl Expr {
         Self::new(Kind::Compare(outcomes, Box::new([left, right])), Type::TRUTH, span)
     }
 
+    #[expect(clippy::wrong_self_convention, reason = "it builds the call of `IsNull`")]
     pub fn is_null(self) -> Self {
         self.wrap(Type::TRUTH, Kind::IsNull)
     }

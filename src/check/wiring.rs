@@ -36,7 +36,7 @@ impl Checker<'_> {
             match item {
                 Item::Target(target) => self.target(target, &links),
                 Item::Unsupported(gap) => {
-                    self.graph.unsupported.push(Gap { reason: gap.reason.value.clone(), stage: None, span: gap.span })
+                    self.graph.unsupported.push(Gap { reason: gap.reason.value.clone(), span: gap.span })
                 }
                 _ => {}
             }

@@ -12,7 +12,7 @@ mod waiting;
 
 use std::hash::{BuildHasher, RandomState};
 
-pub use comparison::{Comparison};
+pub use comparison::Comparison;
 
 use crate::flow::Failure;
 use crate::options::Options;

@@ -18,7 +18,7 @@ mod trace;
 
 pub use coverage::Coverage;
 pub(crate) use markup::Escaped;
-pub use trace::{TraceRequest};
+pub use trace::TraceRequest;
 
 use xfm_grammar::Span;
 

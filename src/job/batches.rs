@@ -15,6 +15,9 @@ use crate::formats::arrow::{self, BatchMaker, Lines};
 use crate::formats::table::sink::Written;
 use crate::functions::BoxError;
 
+/// The thread that a streamed job runs on.
+type Runner = JoinHandle<Result<Summary, Error>>;
+
 /// How far a job may run ahead of the reader of its stream.
 const BATCHES_AHEAD: usize = 16;
 
@@ -66,7 +69,7 @@ pub enum Event {
 /// Dropping it sooner sets the run's [interrupt](Run::interrupt), and waits until it has stopped.
 pub struct Stream {
     links: Vec<String>,
-    running: Option<(Receiver<Event>, JoinHandle<Result<Summary, Error>>)>,
+    running: Option<(Receiver<Event>, Runner)>,
     next: Option<Event>,
     interrupt: Arc<AtomicBool>,
 }

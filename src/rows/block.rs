@@ -86,12 +86,6 @@ impl BlockBuffer {
         Cell::from_text(OWN_TEXT, start..self.text.len())
     }
 
-    #[inline]
-    pub fn push_text(&mut self, text: &str) {
-        let cell = self.keep(text);
-        self.cells.push(cell);
-    }
-
     /// The memory in use.
     #[inline]
     pub fn bytes(&self) -> usize {

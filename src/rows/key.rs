@@ -186,6 +186,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::seeded(256))]
+
         #[test]
         fn exact_numbers_keep_their_order(left: i128, right: i128, shift in 1..128_u32, gap in 0..2_u32) {
             let (left, right) = (left >> shift, right >> shift >> gap);

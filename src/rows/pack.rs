@@ -3,8 +3,7 @@
 //! Numbers and lengths are written seven bits to a byte, so packed rows are valid UTF-8 and can serve as a block's text
 //! buffer as they are: unpacking copies no text. A row does not state its length; unpacking it finds its end.
 
-use super::Failure;
-use super::{Block, BlockBuffer, Layout, OWN_TEXT, Origin, SHARED_TEXT};
+use super::{Block, Failure, Layout, Origin, SHARED_TEXT};
 use crate::value::Cell;
 
 /// The first byte of a NULL. That of a number is the count of the bytes that follow, and that of text its length.
@@ -97,15 +96,6 @@ impl Packing {
             };
         }
         at
-    }
-
-    /// Appends all the rows of `packed` to `out`, with a copy of their text.
-    pub fn unpack_into(&self, packed: &str, out: &mut BlockBuffer) {
-        let mut at = out.text.len();
-        out.text.push_str(packed);
-        while at < out.text.len() {
-            at = self.unpack_at(out.text.as_bytes(), at, OWN_TEXT, &mut out.cells);
-        }
     }
 
     /// All the rows of `packed`, which becomes the block's shared text. `cells` is cleared first.
@@ -224,6 +214,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::seeded(256))]
+
         #[test]
         fn rows_come_back(rows in prop::collection::vec((any::<u64>(), prop::option::of(".{0,90}"), number()), 0..5)) {
             let layout = Layout::complete(vec![Column::new("a", Type::TEXT), Column::new("b", Type::wide_decimal(0))]);
@@ -235,9 +227,8 @@ mod tests {
                 packing.pack(&row, |_| text.as_deref().unwrap(), &mut packed);
             }
 
-            let mut buffer = BlockBuffer { cells: Vec::new(), text: "earlier".into() };
-            packing.unpack_into(packed_text(&packed).unwrap(), &mut buffer);
-            let block = buffer.block(3, "");
+            let mut cells = Vec::new();
+            let block = packing.unpack_block(packed_text(&packed).unwrap(), &mut cells);
             prop_assert_eq!(block.len(), rows.len());
             for (row, (arrival, text, number)) in block.rows().zip(&rows) {
                 let unpacked = (!row[1].is_null()).then(|| block.text(row[1]));

@@ -61,10 +61,6 @@ impl Spool {
         self.chunks.len() + usize::from(!self.tail.is_empty())
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.chunks() == 0
-    }
-
     /// The rows of one chunk. `buffer` is used if they are on disk.
     pub fn chunk<'a>(&'a self, index: usize, buffer: &'a mut Vec<u8>) -> Result<&'a str, Failure> {
         packed_text(match self.chunks.get(index) {
@@ -111,7 +107,7 @@ mod tests {
                     spool.pop(&mut popped).unwrap();
                 }
             }
-            while !spool.is_empty() {
+            while spool.chunks() > 0 {
                 spool.pop(&mut popped).unwrap();
             }
             assert_eq!(popped, pushed);

@@ -174,7 +174,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::value::tests::seeded())]
+        #![proptest_config(crate::seeded(2000))]
 
         #[test]
         fn every_instruction_set_agrees(bytes in prop::array::uniform(prop::sample::select(&b"\0\x01,-\x80\xAC\xFF"[..]))) {

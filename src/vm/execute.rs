@@ -171,7 +171,10 @@ impl Machine {
                         return Exit::Fault(here!(), runaway_fault(format_args!("{} passes", state.pass_limit)));
                     }
                     if state.copied as u64 > MAX_COPIED_BYTES && program.max_passes.is_none() {
-                        return Exit::Fault(here!(), runaway_fault(format_args!("{} GiB of text", MAX_COPIED_BYTES >> 30)));
+                        return Exit::Fault(
+                            here!(),
+                            runaway_fault(format_args!("{} GiB of text", MAX_COPIED_BYTES >> 30)),
+                        );
                     }
                     registers[Reg::ITERATION] = Cell::from_int(pass + 1);
                     state.room -= PASS_WEIGHT;

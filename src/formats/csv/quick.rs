@@ -195,7 +195,7 @@ mod tests {
     use crate::value::number::write_shortest;
 
     proptest! {
-        #![proptest_config(crate::formats::csv::tests::seeded(20_000))]
+        #![proptest_config(crate::seeded(20_000))]
 
         #[test]
         fn a_double_that_is_read_quickly_is_exact_and_spelled_as_it_would_be_written(

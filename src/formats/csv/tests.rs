@@ -4,7 +4,6 @@ use std::path::Path;
 use std::sync::atomic::AtomicU64;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::dialect::Dialect;
 use super::index::{Index, PADDING, whole_lines};
@@ -16,10 +15,6 @@ use crate::formats::{self, Location, Outputs, SourceSpec, TargetSpec};
 use crate::options::Options;
 use crate::rows::{Layout, Slot};
 use crate::value::{Cell, Column, Fraction, IntType, Type, Value, spell};
-
-pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
-}
 
 fn options(given: &[(&'static str, &str)]) -> Options {
     let mut options = Options::default();
@@ -139,7 +134,7 @@ fn write_with_csv_crate(rows: &[[String; 3]], builder: &csv::WriterBuilder) -> V
 }
 
 proptest! {
-    #![proptest_config(seeded(2000))]
+    #![proptest_config(crate::seeded(2000))]
 
     #[test]
     fn masks_and_the_state_machine_agree(
@@ -202,7 +197,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(crate::seeded(150))]
 
     #[test]
     fn reads_what_the_csv_crate_writes(

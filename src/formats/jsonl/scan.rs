@@ -225,7 +225,6 @@ pub fn explain(line: &str) -> Fault {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
@@ -245,7 +244,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(crate::seeded(2000))]
 
         #[test]
         fn it_accepts_what_serde_json_accepts_and_reads_the_same_text(

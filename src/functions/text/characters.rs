@@ -69,7 +69,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::functions::text::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn positions_agree_with_decoding(text in "[aé€😀]{0,12}", counts in prop::collection::vec(0..15_usize, 1..8)) {

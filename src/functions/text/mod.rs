@@ -61,10 +61,3 @@ fn append_repeated(out: &mut String, text: &str, times: usize) -> Result<(), Fau
     }
     Ok(())
 }
-
-/// Makes a property test try the same cases on every run.
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}

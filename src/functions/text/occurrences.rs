@@ -155,7 +155,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::functions::text::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn searches_agree_with_trying_every_offset(

@@ -281,7 +281,7 @@ mod tests {
     ];
 
     proptest! {
-        #![proptest_config(crate::functions::text::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn elements_cover_what_a_regular_expression_captures(

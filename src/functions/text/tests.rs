@@ -26,7 +26,7 @@ fn results(text: Excerpt<'_>, part: Excerpt<'_>, first: i64, second: i64) -> Vec
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, ..super::seeded() })]
+    #![proptest_config(crate::seeded(3000))]
 
     #[test]
     fn what_follows_a_text_changes_no_result(

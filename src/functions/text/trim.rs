@@ -213,7 +213,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::functions::text::seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn trim_keeps_the_words_and_the_first_blank_between_them(

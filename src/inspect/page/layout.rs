@@ -148,7 +148,8 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(8), ..ProptestConfig::default() })]
+        #![proptest_config(crate::seeded(256))]
+
         #[test]
         fn arrows_go_right_a_column_at_a_time_and_nothing_overlaps(
             ends in prop::collection::vec((0..12_usize, 1..6_usize, any::<bool>()), 0..30),

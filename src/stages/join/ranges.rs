@@ -167,6 +167,8 @@ mod tests {
     use super::*;
 
     proptest! {
+        #![proptest_config(crate::seeded(256))]
+
         #[test]
         fn it_finds_what_a_scan_finds(
             ranges in prop::collection::vec((0..20_u128, 0..20_u128), 0..40),

@@ -128,7 +128,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig::with_cases(64))]
+        #![proptest_config(crate::seeded(64))]
 
         #[test]
         fn records_come_back_by_key_and_position(

@@ -111,10 +111,6 @@ impl TemporalFormat {
         self.fields >> Field::Hour as u16 != 0
     }
 
-    pub fn has_fraction(&self) -> bool {
-        self.has(Field::Millisecond) || self.has(Field::Microsecond)
-    }
-
     /// Whether it has a two-digit year that does not say its century.
     pub fn has_plain_short_year(&self) -> bool {
         let is_plain =

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use super::{scaled, seeded};
+use super::scaled;
 use crate::value::{Cell, Conversion, Converted, FaultKind, Fraction, IntType, Loss, Type, Value};
 
 const TINY: Type = Type::Int(IntType::I8);
@@ -100,7 +100,7 @@ fn unrelated_types_do_not_convert() {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(crate::seeded(2000))]
 
     #[test]
     fn integers_wrap_as_a_cast_does(number in scaled(38)) {

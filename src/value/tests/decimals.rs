@@ -2,7 +2,7 @@ use num_bigint::BigInt;
 use proptest::prelude::*;
 use rust_decimal::{Decimal, RoundingStrategy};
 
-use super::{scaled, seeded};
+use super::scaled;
 use crate::value::decimal::{self, LARGEST, Rounding, Unreadable};
 
 const MODES: [(Rounding, RoundingStrategy); 4] = [
@@ -43,7 +43,7 @@ fn reference(dividend: BigInt, divisor: BigInt, mode: Rounding) -> Option<i128> 
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(crate::seeded(2000))]
 
     #[test]
     fn sums_match_big_integers(left in scaled(38), right in scaled(38)) {

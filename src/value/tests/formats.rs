@@ -1,6 +1,5 @@
 use proptest::prelude::*;
 
-use super::seeded;
 use crate::value::calendar::{Date, MICROS_PER_DAY, Timestamp};
 use crate::value::{Fraction, TemporalFormat, iso};
 
@@ -55,7 +54,7 @@ fn any_moment() -> impl Strategy<Value = Timestamp> {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(crate::seeded(2000))]
 
     #[test]
     fn every_format_reads_what_it_writes(

@@ -6,13 +6,8 @@ mod formats;
 mod numbers;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::decimal::{MAX_DIGITS, power_of_ten};
-
-pub fn seeded() -> ProptestConfig {
-    ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
-}
 
 /// Scaled values of every length up to `most` digits, many of them at a tie, a carry or the edge of 64 bits.
 fn scaled(most: u8) -> impl Strategy<Value = i128> {

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use rust_decimal::Decimal;
 
-use super::{scaled, seeded};
+use super::scaled;
 use crate::value::{decimal, number};
 
 /// What `write` appends, which must leave the text before it alone.
@@ -49,7 +49,7 @@ fn a_double_is_finite() {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(crate::seeded(2000))]
 
     #[test]
     fn integers_match_the_standard_library(value in scaled(38), width in 0..60_usize) {

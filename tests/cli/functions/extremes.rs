@@ -98,7 +98,7 @@ fn columns_where(wanted: impl Fn(&str) -> bool) -> Vec<Column> {
 fn choices(builtin: &Builtin, sample: Option<&Sample>) -> Vec<Vec<Column>> {
     let mut choices: Vec<_> = match &builtin.body {
         Body::Native(native) => {
-            let columns = |param: &functions::Param| match param.kind.takes {
+            let columns = |param: &xfm::internals::Param| match param.kind.takes {
                 Takes::Type(ty) => {
                     columns_where(|name| name.trim_end_matches("(6)") == ty.to_string().trim_end_matches("(6)"))
                 }

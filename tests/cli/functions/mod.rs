@@ -5,23 +5,23 @@ mod jobs;
 mod sample;
 
 use xfm::internals::{Body, Builtin};
-use xfm::{Error, Run, reference};
+use xfm::{Error, Run};
 
 use self::sample::Sample;
 use crate::workdir::{Workdir, project_root};
 
 /// Golden cases test the functions of rows and groups, since an expression on its own has no rows.
 fn runs_on_one_row(builtin: &Builtin) -> bool {
-    let of_rows = functions::TOPICS.iter().find(|topic| topic.title == "Rows and groups").unwrap().builtins;
+    let of_rows = xfm::internals::TOPICS.iter().find(|topic| topic.title == "Rows and groups").unwrap().builtins;
     !matches!(builtin.body, Body::Unavailable { .. }) && of_rows.iter().all(|other| other.name != builtin.name)
 }
 
-fn entries() -> impl Iterator<Item = reference::Entry> {
+fn entries() -> impl Iterator<Item = xfm::internals::Entry> {
     xfm::internals::sections().into_iter().flat_map(|section| section.entries)
 }
 
 fn evaluate(expression: &str) -> String {
-    match xfm::eval(expression, &Run::new().now(reference::EXAMPLE_CLOCK)) {
+    match xfm::eval(expression, &Run::new().now(xfm::internals::EXAMPLE_CLOCK)) {
         Ok((value, _)) if value.is_null() => "NULL".to_owned(),
         Ok((value, _)) => value.to_string(),
         Err(Error::Run(_)) => "fails".to_owned(),

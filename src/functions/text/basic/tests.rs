@@ -123,7 +123,7 @@ fn formats_lay_out_text_and_numbers() {
 }
 
 proptest! {
-    #![proptest_config(crate::functions::text::seeded())]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn every_day_comes_back(day in -718_430..=2_933_628_i64, code in "D|D/|D4-E|D-YMD|D YJ|D DMY\\[Z,A,4\\]") {
