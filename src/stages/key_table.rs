@@ -4,14 +4,12 @@
 //! fetched at once. A general hash table allows neither. Keys are prepared a block at a time, before the turn in which
 //! the table is used.
 
-use std::alloc::{Layout, handle_alloc_error};
 use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use hashbrown::DefaultHashBuilder;
-use memmap2::MmapMut;
 
-use super::memory::{FETCHED_AT_ONCE, fetch, large_buffer};
+use super::memory::{FETCHED_AT_ONCE, fetch};
 use crate::rows::{Block, KeyEncoding, key_prefix};
 
 const FIRST_ENTRIES: usize = 256;
@@ -26,8 +24,7 @@ static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::
 
 /// From the top: eleven bytes of key, one that is one more than their length, and four of number. A long key has four
 /// bytes of hash and seven of offset in place of its own. An empty entry is zero.
-#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(transparent)]
+#[derive(Clone, Copy, Debug)]
 struct Head(u128);
 
 #[derive(Clone, Copy)]
@@ -47,12 +44,14 @@ pub struct Keys {
 
 pub struct KeyTable {
     /// A power of two of heads. A key is in the first that is free, from where the top bits of its hash point.
-    entries: MmapMut,
+    entries: Vec<Head>,
     len: usize,
     long: Vec<u8>,
 }
 
 impl Head {
+    const EMPTY: Self = Self(0);
+
     #[inline(always)]
     fn new(key: &[u8], hasher: &DefaultHashBuilder, long: &mut Vec<u8>) -> Self {
         if key.len() <= SHORT_BYTES {
@@ -126,7 +125,7 @@ impl Keys {
 
 impl Default for KeyTable {
     fn default() -> Self {
-        Self { entries: empty_entries(FIRST_ENTRIES), len: 0, long: Vec::new() }
+        Self { entries: vec![Head::EMPTY; FIRST_ENTRIES], len: 0, long: Vec::new() }
     }
 }
 
@@ -138,13 +137,13 @@ impl KeyTable {
         self.len
     }
 
-    /// The memory that it needs, counting the moment at which it next grows.
+    /// The memory that it needs, at most.
     pub fn bytes(&self) -> usize {
-        self.len * 4 * size_of::<Head>() + self.long.len()
+        self.len * 3 * size_of::<Head>() + self.long.len()
     }
 
     pub fn clear(&mut self) {
-        self.entries.fill(0);
+        self.entries.fill(Head::EMPTY);
         self.len = 0;
         self.long.clear();
     }
@@ -152,7 +151,7 @@ impl KeyTable {
     /// Appends the number of each key that has one to `out`, as `make` turns it.
     #[inline(always)]
     pub fn find_all<T>(&self, keys: &Keys, out: &mut Vec<T>, make: impl Fn(Option<u32>) -> T) {
-        let entries = self.heads();
+        let entries = self.entries.as_slice();
         for batch in keys.heads.chunks(FETCHED_AT_ONCE) {
             self.fetch(batch);
             out.extend(batch.iter().map(|&(head, hash)| {
@@ -178,7 +177,7 @@ impl KeyTable {
     /// The key's number. A new key gets the next.
     #[inline(always)]
     pub fn number(&mut self, key: Key<'_>) -> u32 {
-        let entries: &mut [Head] = bytemuck::cast_slice_mut(&mut self.entries);
+        let entries = self.entries.as_mut_slice();
         let place = place_of(key, entries, &self.long);
         if entries[place].0 != 0 {
             return entries[place].0 as u32;
@@ -190,7 +189,7 @@ impl KeyTable {
         entries[place] = Head(head.0 | u128::from(number));
         self.len += 1;
         // Beyond this, keys lie too far from where they should.
-        if self.len * 10 > entries.len() * 7 {
+        if self.len * 4 > entries.len() * 3 {
             self.grow();
         }
         number
@@ -198,7 +197,7 @@ impl KeyTable {
 
     /// Calls `visit` with each key and its number, in no particular order.
     pub fn try_for_each<E>(&self, mut visit: impl FnMut(&[u8], u32) -> Result<(), E>) -> Result<(), E> {
-        self.heads().iter().filter(|head| head.0 != 0).try_for_each(|head| {
+        self.entries.iter().filter(|head| head.0 != 0).try_for_each(|head| {
             let short = head.0.to_be_bytes();
             let key = match head.is_long() {
                 true => head.long_bytes(&self.long),
@@ -209,13 +208,8 @@ impl KeyTable {
     }
 
     #[inline(always)]
-    fn heads(&self) -> &[Head] {
-        bytemuck::cast_slice(&self.entries)
-    }
-
-    #[inline(always)]
     fn fetch(&self, keys: &[(Head, u64)]) {
-        let entries = self.heads();
+        let entries = self.entries.as_slice();
         if entries.len() > CACHED_ENTRIES {
             // The entry after a key's own is often needed too, and may start the next cache line.
             let pair = |home: usize| entries[home].0 as u8 ^ entries[(home + 1) & (entries.len() - 1)].0 as u8;
@@ -223,25 +217,28 @@ impl KeyTable {
         }
     }
 
-    /// The keys keep their order, so both tables are walked from end to end.
+    /// Doubles the table where it is, since fresh memory costs more than moving the keys. Each goes about twice as far
+    /// from the start, so a walk from the end only ever puts one behind itself. The few others wait until it is done.
     #[cold]
     fn grow(&mut self) {
-        let (mut larger, hasher) = (empty_entries(2 * self.heads().len()), &*HASHER);
-        let entries: &mut [Head] = bytemuck::cast_slice_mut(&mut larger);
-        for head in self.heads().iter().filter(|head| head.0 != 0) {
-            let mut place = home_of(hasher.hash_one(head.identity()), entries);
-            while entries[place].0 != 0 {
-                place = (place + 1) & (entries.len() - 1);
+        let (old_len, hasher, mut waiting) = (self.entries.len(), &*HASHER, Vec::new());
+        self.entries.resize(2 * old_len, Head::EMPTY);
+        let entries = self.entries.as_mut_slice();
+        for place in (0..old_len).rev() {
+            let head = std::mem::replace(&mut entries[place], Head::EMPTY);
+            if head.0 != 0 {
+                let home = home_of(hasher.hash_one(head.identity()), entries);
+                match entries[home..].iter_mut().find(|entry| entry.0 == 0).filter(|_| home >= place) {
+                    Some(free) => *free = head,
+                    None => waiting.push(head),
+                }
             }
-            entries[place] = *head;
         }
-        self.entries = larger;
+        for head in waiting {
+            let key = Key { head, hash: hasher.hash_one(head.identity()), long: &self.long };
+            entries[place_of(key, entries, &self.long)] = head;
+        }
     }
-}
-
-/// Without the memory it ends the process, as a `Vec` does.
-fn empty_entries(count: usize) -> MmapMut {
-    large_buffer(count * size_of::<Head>()).unwrap_or_else(|_| handle_alloc_error(Layout::new::<Head>()))
 }
 
 #[inline(always)]
