@@ -1,7 +1,7 @@
 import polars as pl
 
 TYPES = pl.Schema(
-    {"customer_id": pl.Int32, "order_date": pl.Date, "quantity": pl.Int32, "unit_price": pl.Decimal(9, 2)}
+    {"customer_id": pl.Int32(), "order_date": pl.Date(), "quantity": pl.Int32(), "unit_price": pl.Decimal(9, 2)}
 )
 orders = pl.scan_csv("../orders.csv", infer_schema=False, schema_overrides=TYPES)
 orders.group_by("customer_id").agg(
