@@ -53,6 +53,11 @@
 //! | stop a run | [`Run::interrupt`] |
 //! | run by partition | `Job::partitioning`, [`Run::partition`] |
 
+#![cfg_attr(
+    not(all(feature = "excel", feature = "lsp", feature = "parquet", feature = "postgres", feature = "sqlite")),
+    allow(dead_code, unused_imports, reason = "what only a feature uses is checked in the build that has them all")
+)]
+
 mod check;
 mod cli;
 mod compile;

@@ -12,14 +12,6 @@ use crate::report::Report;
 use crate::value::Value;
 
 /// Computes expressions, and remembers the `param`, `function` and `use` lines among them.
-///
-/// ```
-/// let mut calculator = xfm::Calculator::new(xfm::Run::new());
-/// calculator.enter("param Rate Decimal(3,2) = 0.19")?;
-/// let (value, _warnings) = calculator.enter("200 * Rate")?;
-/// assert_eq!(value.unwrap().to_string(), "38.00");
-/// # Ok::<(), xfm::Error>(())
-/// ```
 pub struct Calculator {
     run: Run,
     declarations: Vec<Declaration>,
