@@ -78,7 +78,11 @@ type Outcome = Result<ExitCode, Error>;
 ///
 /// It is for a program's `main`: it handles Ctrl-C, and it ends the process on `--help` or a usage error.
 pub fn command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let outcome = match Cli::parse_from(arguments).command {
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    let outcome = match Cli::try_parse_from(&arguments)
+        .unwrap_or_else(|error| without_passwords(error, &arguments).exit())
+        .command
+    {
         Command::Run(arguments) => run::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),
@@ -98,4 +102,10 @@ pub fn command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         terminal::show_error(&error);
         error.exit_code().into()
     })
+}
+
+/// A usage error repeats the argument at fault, which may be a URL with a password.
+fn without_passwords(error: clap::Error, arguments: &[OsString]) -> clap::Error {
+    let hidden = arguments.iter().map(|argument| xfm::formats::redact(&argument.to_string_lossy()));
+    Cli::try_parse_from(hidden).err().unwrap_or(error)
 }

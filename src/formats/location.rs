@@ -16,7 +16,7 @@ pub struct Location<'a> {
 
 impl Location<'_> {
     pub fn is_standard_stream(&self) -> bool {
-        self.text == "-"
+        self.text == "-" || self.text.eq_ignore_ascii_case("jsonl:-")
     }
 
     pub fn path(&self) -> PathBuf {

@@ -24,7 +24,7 @@ pub mod table;
 pub use location::Location;
 pub use outputs::{OutputFile, Outputs, Transaction, abandon_outputs};
 use table::address::Format;
-pub use table::address::{is_typed, redact, redact_in_place};
+pub use table::address::{is_typed, redact, redact_in_place, without_password};
 
 use crate::flow::{Failure, Flow, Source, Step, Tally};
 use crate::options::Options;
@@ -121,7 +121,8 @@ impl Outputs {
     pub fn open(&mut self, spec: &TargetSpec<'_>, layout: &Layout, cells: &[usize]) -> Result<Box<dyn Step>, Failure> {
         match Format::of(spec.location.text) {
             Some(format) => table::create(format, self, spec, cells),
-            None => table::check_mode(spec, spec.location).and_then(|()| csv::open_target(self, spec, layout, cells)),
+            None => table::check_mode(spec, spec.options.text("mode"), spec.location)
+                .and_then(|()| csv::open_target(self, spec, layout, cells)),
         }
     }
 }

@@ -216,7 +216,11 @@ impl<'a> Binder<'a> {
             }
             let (location, base) = place.unwrap_or_else(|| ("-".to_owned(), PathBuf::new()));
             let columns = target_columns(graph, id, |settings| self.options(settings))?;
-            let options = target.map(|target| self.options(&target.settings)).transpose()?.unwrap_or_default();
+            let mut options = target.map(|target| self.options(&target.settings)).transpose()?.unwrap_or_default();
+            if given.is_none() && self.run.out_dir.is_some() {
+                // The script's mode is about its own table, not about the file that stands in for it.
+                options.set("mode", "replace".into());
+            }
             let script = target.map_or(link.span, |target| target.span).range();
             endpoints.push(Endpoint {
                 link: id,

@@ -64,6 +64,7 @@ pub fn starter_job(location: &str, options: &[(String, String)]) -> Result<Strin
         1 => "The types hold the one row.".to_owned(),
         rows => format!("The types hold all {} rows.", with_commas(rows)),
     };
+    let source = Source { location: &formats::without_password(location), ..source };
     Ok(source.script(&remark, &column_block(&found.columns, &declarations)))
 }
 

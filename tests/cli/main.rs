@@ -22,6 +22,7 @@ mod model;
 mod partitioning;
 mod repl;
 mod stages;
+mod tables;
 mod threads;
 mod warnings;
 mod workdir;

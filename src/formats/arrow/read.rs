@@ -175,7 +175,9 @@ impl Chunk for Slice {
         };
         for (field, array) in self.columns() {
             if let Some(wanted) = &wanted[*field] {
-                visit(array, self.rows.clone(), &mut Filling { wanted, rows });
+                let is_kept = type_of(array.data_type()).is_some_and(|ty| wanted.reader.keeps(ty));
+                let kept_at = wanted.position.filter(|_| is_kept);
+                visit(array, self.rows.clone(), &mut Filling { wanted, kept_at, rows });
             }
         }
     }
@@ -190,13 +192,18 @@ impl Chunk for Slice {
 
 struct Filling<'a> {
     wanted: &'a Wanted,
+    /// The column's place in a row, if the array's values need no conversion.
+    kept_at: Option<usize>,
     rows: &'a mut Rows,
 }
 
 impl Visitor for Filling<'_> {
     #[inline(always)]
     fn value(&mut self, index: usize, datum: Datum<'_>) {
-        self.rows.set(index, self.wanted, datum);
+        match (&datum, self.kept_at) {
+            (&Datum::Typed(_, cell), Some(position)) => self.rows.put(index, position, cell),
+            _ => self.rows.set(index, self.wanted, datum),
+        }
     }
 }
 

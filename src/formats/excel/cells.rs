@@ -19,6 +19,7 @@ const SERIAL_OF_1904: i64 = 1462;
 
 pub struct Sheet {
     workbook: Xlsx<BufReader<File>>,
+    path: String,
     title: String,
     /// How messages name it.
     pub name: String,
@@ -31,39 +32,55 @@ pub struct Filled<'a> {
     counts_from_1904: bool,
 }
 
+/// The titles of the sheets at `path`, or none if no workbook is there.
+pub fn titles(path: &Path) -> Vec<String> {
+    let workbook = path.is_file().then(|| calamine::open_workbook::<Xlsx<_>, _>(path).ok());
+    workbook.flatten().map(|workbook| workbook.sheet_names()).unwrap_or_default()
+}
+
+/// The help for a message about which sheet to read.
+pub fn choose_from<'a>(titles: impl Iterator<Item = &'a String>) -> String {
+    format!("set `sheet` to one of {}", titles.map(|title| format!("`{title}`")).collect::<Vec<_>>().join(", "))
+}
+
 impl Sheet {
-    /// With no `title`, it is the first sheet that is not hidden.
-    pub fn open(path: &Path, title: Option<&str>) -> Result<Self, Failure> {
+    /// Also gives the titles to choose from: the sheet called `title`, or else every visible one. It is at the first.
+    pub fn open(path: &Path, title: Option<&str>) -> Result<(Self, Vec<String>), Failure> {
         let cannot = |error: &dyn std::fmt::Display| Failure::cannot(format_args!("read {}", path.display()), error);
         let file = File::open(path).map_err(|error| cannot(&error))?;
         let workbook = Xlsx::new(BufReader::new(file))
             .map_err(|error| cannot(&error).help("save it as an .xlsx workbook, with no password"))?;
-        let sheets: Vec<_> =
-            workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).collect();
-        let chosen = sheets.iter().find(|sheet| {
+        let sheets = || workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
+        let is_meant = |sheet: &&calamine::Sheet| {
             title.map_or(sheet.visible == SheetVisible::Visible, |title| fold(title) == fold(&sheet.name))
-        });
-        let Some(title) = chosen.map(|sheet| sheet.name.clone()) else {
-            let titles: Vec<_> = sheets.iter().map(|sheet| format!("`{}`", sheet.name)).collect();
-            let why = title.map_or("it has no visible sheet".into(), |title| format!("it has no sheet `{title}`"));
-            return Err(cannot(&why).help(format!("set `sheet` to one of {}", titles.join(", "))));
         };
-        let name =
-            if sheets.len() > 1 { format!("{}?sheet={title}", path.display()) } else { path.display().to_string() };
-        Ok(Self { workbook, title, name })
+        let choices: Vec<_> = sheets().filter(is_meant).map(|sheet| sheet.name.clone()).collect();
+        let Some(first) = choices.first() else {
+            let why = title.map_or("it has no visible sheet".into(), |title| format!("it has no sheet `{title}`"));
+            return Err(cannot(&why).help(choose_from(sheets().map(|sheet| &sheet.name))));
+        };
+        let mut sheet = Self { workbook, path: path.display().to_string(), title: String::new(), name: String::new() };
+        sheet.turn_to(first);
+        Ok((sheet, choices))
     }
 
-    /// Gives `take` each row that is not blank, with its number and its cells from left to right.
+    pub fn turn_to(&mut self, title: &str) {
+        let is_only = self.workbook.sheets_metadata().len() == 1;
+        self.name = if is_only { self.path.clone() } else { format!("{}?sheet={title}", self.path) };
+        self.title = title.to_owned();
+    }
+
+    /// Gives `take` each row that has a filled cell, with its number and its cells from left to right.
     pub fn walk(&mut self, mut take: impl FnMut(u64, &[Filled<'_>]) -> ControlFlow<()>) -> Result<(), Failure> {
         let cannot = |error: &dyn std::fmt::Display| Failure::cannot(format_args!("read {}", self.name), error);
         let counts_from_1904 = self.workbook.has_1904_epoch();
         let mut cells = self.workbook.worksheet_cells_reader(&self.title).map_err(|error| cannot(&error))?;
-        let (mut row, mut last, mut is_blank) = (Vec::new(), None, true);
+        let (mut row, mut last) = (Vec::new(), None);
         loop {
             let cell = cells.next_cell_with_formula_metadata().map_err(|error| cannot(&error))?;
             let place = cell.as_ref().map(|cell| cell.pos);
             if let Some((line, _)) = last.filter(|(line, _)| place.is_none_or(|(next, _)| next != *line)) {
-                if !std::mem::replace(&mut is_blank, true) && take(u64::from(line) + 1, &row).is_break() {
+                if !row.is_empty() && take(u64::from(line) + 1, &row).is_break() {
                     return Ok(());
                 }
                 row.clear();
@@ -72,10 +89,7 @@ impl Sheet {
             if std::mem::replace(&mut last, place) >= place || cell.pos.1 as usize >= super::write::MAX_COLUMNS {
                 return Err(cannot(&format_args!("the cells of row {} are out of order", u64::from(cell.pos.0) + 1)));
             }
-            // A formula that was filled down past the data leaves a row that looks blank.
-            let shows_nothing = cell.formula.is_some() && cell.value == DataRef::String(String::new());
             if cell.value != DataRef::Empty || cell.formula.is_some() {
-                is_blank &= shows_nothing;
                 row.push(Filled { column: cell.pos.1 as usize, value: cell.value, counts_from_1904 });
             }
         }
@@ -106,6 +120,15 @@ impl Filled<'_> {
             DataRef::Empty => Datum::Bad(Fault::invalid(
                 "the cell's formula has no stored result; open the workbook in a spreadsheet and save it",
             )),
+        }
+    }
+
+    /// Whether it shows nothing, as a stray space does, or a formula that was filled down past the data.
+    pub fn is_blank(&self) -> bool {
+        match &self.value {
+            DataRef::String(text) => text.trim().is_empty(),
+            DataRef::SharedString(text) => text.trim().is_empty(),
+            _ => false,
         }
     }
 

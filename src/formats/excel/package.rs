@@ -36,11 +36,24 @@ pub struct Workbook {
     /// Each sheet's title, and its part once that is complete.
     sheets: Vec<(String, Option<ZipArchive<File>>)>,
     number_formats: Vec<String>,
+    /// The sheets of the workbook that this one replaces.
+    old_titles: Vec<String>,
 }
 
 impl Workbook {
-    pub fn new(file: OutputFile) -> Self {
-        Self { file, sheets: Vec::new(), number_formats: Vec::new() }
+    pub fn new(file: OutputFile, old_titles: Vec<String>) -> Self {
+        Self { file, sheets: Vec::new(), number_formats: Vec::new(), old_titles }
+    }
+
+    /// Call it once every sheet has been added.
+    pub fn check_nothing_is_lost(&mut self) -> Result<(), Failure> {
+        self.old_titles.retain(|old| !self.sheets.iter().any(|(title, _)| fold(title) == fold(old)));
+        let Some(lost) = self.old_titles.first() else { return Ok(()) };
+        let failure = Failure::cannot(
+            format_args!("write {}", self.file.name()),
+            format_args!("its sheet `{lost}` would be lost"),
+        );
+        Err(failure.help("xfm writes whole workbooks: name another file, or set `mode = \"replace\"`"))
     }
 
     /// Gives the sheet's index, and where to write it.

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow::{Break, Continue};
 use std::path::Path;
 
-use super::cells::{Filled, Sheet};
+use super::cells::{Filled, Sheet, choose_from};
 use super::column_letters;
 use crate::flow::Failure;
 use crate::formats::header::{self, LINES_SEARCHED, Line};
@@ -24,15 +24,15 @@ struct Area {
 }
 
 pub fn open(path: &Path, options: &Options, declared: Option<&Declared>) -> Result<Table, Failure> {
-    let mut sheet = Sheet::open(path, options.text("sheet"))?;
-    let area = find_area(&mut sheet, options, declared)?;
+    let (mut sheet, titles) = Sheet::open(path, options.text("sheet"))?;
+    let area = find_table(&mut sheet, &titles, options, declared)?;
     let null = options.text("null").map(str::to_owned);
     let is_declared = |column: &Column| declared.into_iter().flatten().any(|(known, _)| known.name == column.name);
     let mut guesses = vec![Guess::default(); area.columns.len()];
     if !area.columns.iter().all(|(column, _)| is_declared(column)) {
         let mut scratch = String::new();
         sheet.walk(|line, cells| {
-            for cell in cells.iter().filter(|_| line >= area.first_line) {
+            for cell in cells.iter().filter(|cell| line >= area.first_line && !cell.is_blank()) {
                 let datum = cell.datum(false, &mut scratch);
                 if let Some(guess) =
                     area.field_of(cell).filter(|_| null.as_deref().map(Datum::Text).as_ref() != Some(&datum))
@@ -58,6 +58,37 @@ impl Area {
     fn field_of(&self, cell: &Filled<'_>) -> Option<usize> {
         cell.column.checked_sub(self.first_column).filter(|&field| field < self.columns.len())
     }
+}
+
+/// The first sheet's table, unless that sheet is a cover. `sheet` is left at the one that has it.
+fn find_table(
+    sheet: &mut Sheet,
+    titles: &[String],
+    options: &Options,
+    declared: Option<&Declared>,
+) -> Result<Area, Failure> {
+    let first = find_area(sheet, options, declared);
+    let could_be_cover = first.as_ref().map_or(true, |area| declared.is_none() && area.columns.len() == 1);
+    if !could_be_cover || titles.len() == 1 {
+        return first;
+    }
+    let holds_table = |title: &String| {
+        sheet.turn_to(title);
+        let area = find_area(sheet, options, declared).ok();
+        area.filter(|area| declared.is_some() || area.columns.len() > 1).map(|area| (title.clone(), area))
+    };
+    let mut others: Vec<_> = titles[1..].iter().filter_map(holds_table).take(2).collect();
+    let (title, area) = match (first, others.pop()) {
+        (Err(_), Some(only)) if declared.is_some() && others.is_empty() => only,
+        (Err(failure), _) => return Err(failure.help(choose_from(titles.iter()))),
+        (Ok(area), None) => (titles[0].clone(), area),
+        (Ok(_), Some((other, _))) => {
+            let failure = Failure::new(format!("the table could be on the sheet `{}` or `{other}`", titles[0]));
+            return Err(failure.help(choose_from(titles.iter())));
+        }
+    };
+    sheet.turn_to(&title);
+    Ok(area)
 }
 
 fn find_area(sheet: &mut Sheet, options: &Options, declared: Option<&Declared>) -> Result<Area, Failure> {
@@ -115,14 +146,19 @@ impl RowReader {
         sender.skip("above the header", 1..area.titles.saturating_add(1));
         let mut next_line = area.first_line;
         sheet.walk(|line, cells| {
-            if line < area.first_line {
+            // Blank text just beside the table is how xfm says that a row is meant, as `""` does in CSV.
+            let is_meant =
+                |cell: &Filled<'_>| !cell.is_blank() || cell.column == area.first_column + area.columns.len();
+            if line < area.first_line || !cells.iter().any(is_meant) {
                 return Continue(());
             }
             sender.skip("blank line", std::mem::replace(&mut next_line, line + 1)..line);
-            let mut holds_something = |cell: &&Filled<'_>| !matches!(cell.datum(false, &mut scratch), Datum::Text(text) if text.trim().is_empty());
-            if let Some(stray) = cells.iter().filter(|cell| area.field_of(cell).is_none()).find(&mut holds_something) {
+            if let Some(stray) = cells.iter().filter(|cell| area.field_of(cell).is_none()).find(|cell| !cell.is_blank())
+            {
                 let letters = column_letters(stray.column);
-                sender.refuse_row(Fault::invalid(format!("cell {letters}{line} is filled, but no header names column {letters}")));
+                sender.refuse_row(Fault::invalid(format!(
+                    "cell {letters}{line} is filled, but no header names column {letters}"
+                )));
             }
             let mut cells = cells.iter().peekable();
             for &field in fields {

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::sync::{Arc, Mutex};
 
+use super::cells::titles;
 use super::package::{HEADER_STYLE, MAIN, SheetPart, Workbook, XML_START, escape};
 use super::{EPOCH_SERIAL, FIRST_TRUE_SERIAL, NUMBER_DIGITS, column_letters};
 use crate::flow::{Failure, Step, lock};
@@ -23,7 +24,8 @@ const MAX_CELL_CHARACTERS: usize = 32_767;
 const MAX_SHOWN_DECIMALS: u8 = 30;
 
 pub fn create(outputs: &mut Outputs, spec: &TargetSpec<'_>, columns: Vec<Written>) -> Result<Box<dyn Step>, Failure> {
-    let address = Address::parse(spec.location.text, &["sheet"])?;
+    let address = Address::parse(spec.location.text, &["sheet", "mode"])?;
+    let title = address.setting("sheet").or(spec.options.text("sheet"));
     let given = spec.location.base.join(address.place);
     let cannot = |why: &str| Failure::cannot(format_args!("write {}", given.display()), why);
     if columns.len() > MAX_COLUMNS {
@@ -35,14 +37,19 @@ pub fn create(outputs: &mut Outputs, spec: &TargetSpec<'_>, columns: Vec<Written
     let workbook = match outputs.tables.workbooks.iter().find(|(known, _)| *known == path) {
         Some((_, workbook)) => workbook.clone(),
         None => {
-            let workbook = Arc::new(Mutex::new(Workbook::new(create_whole(outputs, spec, address.place)?)));
+            let file = create_whole(outputs, spec, &address)?;
+            let mut old_titles = if address.mode(spec).is_some() { Vec::new() } else { titles(&path) };
+            // With one sheet on each side and no name given, the file is the table, as a CSV file is.
+            if title.is_none() && old_titles.len() == 1 {
+                old_titles.clear();
+            }
+            let workbook = Arc::new(Mutex::new(Workbook::new(file, old_titles)));
             outputs.tables.workbooks.push((path, workbook.clone()));
             workbook
         }
     };
     let link: String = spec.link.chars().take(31).collect();
-    let (index, part) =
-        lock(&workbook).add_sheet(address.setting("sheet").or(spec.options.text("sheet")).unwrap_or(&link))?;
+    let (index, part) = lock(&workbook).add_sheet(title.unwrap_or(&link))?;
     let column = |(index, written): (usize, Written)| {
         let style = number_format(written.column.ty).map_or(0, |format| lock(&workbook).style(&format));
         SheetColumn { letters: column_letters(index), written, style }
@@ -115,7 +122,20 @@ impl SheetWriter {
         self.xml.put("\">");
     }
 
+    /// A reader skips a row that shows nothing, unless it has empty text. That goes beside the table, to alter no value.
+    fn keep_if_blank(&mut self, row: &[Cell], block: Block<'_>) {
+        let is_blank = |SheetColumn { written, .. }: &SheetColumn| {
+            let cell = row[written.position];
+            cell.is_null() || (written.column.ty.is_held_as_text() && block.text(cell).trim().is_empty())
+        };
+        if self.columns.iter().all(is_blank) && self.columns.len() < MAX_COLUMNS {
+            self.xml.put(&format!(r#"<c r="{}{}""#, column_letters(self.columns.len()), self.rows));
+            write_text(&mut self.xml, |_| {});
+        }
+    }
+
     fn flush(&mut self) -> Result<(), Failure> {
+        lock(&self.workbook).check_nothing_is_lost()?;
         let written = self.part.iter_mut().try_for_each(|part| part.write_all(&self.xml));
         self.xml.clear();
         written.map_err(|error| lock(&self.workbook).file.failure(error))
@@ -205,6 +225,7 @@ impl Sink for SheetWriter {
             }
             self.start_row();
             self.columns.iter().try_for_each(|column| column.write_cell(&mut self.xml, self.rows, row, block))?;
+            self.keep_if_blank(row, block);
             self.xml.put("</row>");
         }
         self.flush()

@@ -11,6 +11,7 @@ use super::scan::{Malformed, Scanner, explain};
 use crate::flow::{Count, Failure, Flow, Stop};
 use crate::formats::bytes::ByteReader;
 use crate::formats::header::{MAX_COLUMNS, fold};
+use crate::formats::table::STANDARD_INPUT;
 use crate::formats::table::datum::Datum;
 use crate::formats::table::guess::Guess;
 use crate::formats::table::rows::{Rows, Wanted};
@@ -26,6 +27,10 @@ pub fn open(path: &Path, options: &Options, declared: Option<&Declared>) -> Resu
     let mut keys = Keys::default();
     let mut file = LineReader::open(path)?;
     if options.flag("scan") == Some(true) {
+        if path == STANDARD_INPUT || !path.is_file() {
+            let failure = file.bytes.failure("`scan` reads it twice, which a pipe does not allow");
+            return Err(failure.help("declare the columns, or save the lines in a file"));
+        }
         while let Some(lines) = file.next(SAMPLE_BYTES)? {
             keys.learn(&lines);
         }
@@ -73,7 +78,7 @@ struct LineReader {
 
 impl LineReader {
     fn open(path: &Path) -> Result<Self, Failure> {
-        let (mut bytes, mut held) = (ByteReader::open(Some(path))?, Vec::new());
+        let (mut bytes, mut held) = (ByteReader::open(Some(path).filter(|&path| path != STANDARD_INPUT))?, Vec::new());
         bytes
             .by_ref()
             .take(BYTE_ORDER_MARK.len() as u64)
@@ -268,7 +273,7 @@ impl Decoder<'_> {
             loop {
                 if !self.keys.keys.get(field).is_some_and(|key| scanner.skip(&key.spelling)) {
                     let key = scanner.key(&mut self.scratch).map_err(malformed)?;
-                    field = self.keys.field(key).ok_or_else(|| unknown_key(key))?;
+                    field = self.keys.field(key).ok_or_else(|| unknown_key(key, line))?;
                 }
                 if std::mem::replace(&mut self.seen_in[field], row) == row {
                     return Err(Fault::invalid(format!(
@@ -295,7 +300,11 @@ impl Decoder<'_> {
 }
 
 #[cold]
-fn unknown_key(key: &str) -> Fault {
+fn unknown_key(key: &str, line: &str) -> Fault {
+    // The keys of a broken line were never learnt.
+    if serde_json::from_str::<&RawValue>(line).is_err() {
+        return explain(line);
+    }
     Fault::invalid(format!(
         "the key {} is not in the file's first lines; declare it as a column, or set `scan = true`",
         quoted(key),

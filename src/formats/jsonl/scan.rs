@@ -6,7 +6,7 @@
 use serde_json::value::RawValue;
 
 use crate::formats::table::datum::Datum;
-use crate::value::{Cell, Fault, Type};
+use crate::value::{Cell, Fault, Type, quoted};
 
 pub struct Scanner<'a> {
     line: &'a str,
@@ -215,9 +215,15 @@ pub fn plain_length(bytes: &[u8]) -> usize {
 pub fn explain(line: &str) -> Fault {
     const FORM: &str = "JSON Lines has one whole object on each line";
     Fault::invalid(match serde_json::from_str::<&RawValue>(line) {
+        _ if line.trim_start().starts_with('[') => format!("the line starts an array; {FORM}"),
+        Err(_) if line.contains("}\r{") => "the lines end in CR alone; save the file with LF or CRLF".to_owned(),
         _ if !line.trim_start().starts_with('{') => format!("the line does not start with `{{`; {FORM}"),
         Err(error) if error.is_eof() => format!("the line ends inside its object; {FORM}"),
-        Err(error) => format!("the line is not JSON: {}", error.to_string().replace("line 1 column", "byte")),
+        Err(error) => {
+            let rest = &line[line.floor_char_boundary(error.column().saturating_sub(1))..];
+            let why = error.to_string().replace("line 1 column", "byte");
+            format!("the line is not JSON: {why}, where it has {}", quoted(rest.trim_end()))
+        }
         Ok(_) => "the line has a \\u escape that is half of a surrogate pair".to_owned(),
     })
 }

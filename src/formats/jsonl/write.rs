@@ -1,25 +1,38 @@
 //! Writes JSON Lines. A number has all its digits; dates and binary values are text in their CSV spelling.
 
-use std::io::Write;
+use std::io::{Read, Write};
+use std::path::Path;
 
 use super::scan::plain_length;
 use crate::flow::{Failure, Step};
-use crate::formats::table::address::Address;
+use crate::formats::bytes::ByteReader;
+use crate::formats::table::address::{Address, without_scheme};
 use crate::formats::table::check_mode;
 use crate::formats::table::sink::{self, Encoder, Sink, Written};
-use crate::formats::{OutputFile, Outputs, TargetSpec};
+use crate::formats::{Location, OutputFile, Outputs, TargetSpec};
 use crate::rows::Block;
 use crate::value::{Type, spell};
 
 pub fn create(outputs: &mut Outputs, spec: &TargetSpec<'_>, columns: Vec<Written>) -> Result<Box<dyn Step>, Failure> {
-    Address::parse(spec.location.text, &[])?;
-    check_mode(spec, spec.location)?;
-    let file = outputs.create(spec.link, spec.location, spec.options.flag("append") == Some(true))?;
+    let place = Location { text: without_scheme(Address::parse(spec.location.text, &[])?.place), ..spec.location };
+    check_mode(spec, spec.options.text("mode"), place)?;
+    let mut file = outputs.create(spec.link, place, spec.options.flag("append") == Some(true))?;
+    if file.continues() && !ends_its_last_line(&place.path())? {
+        file.write_all(b"\n").map_err(|error| file.failure(error))?;
+    }
     let member = |(index, written): (usize, Written)| {
         let comma = if index > 0 { "," } else { "" };
         (format!("{comma}{}:", serde_json::Value::from(written.column.name.as_str())), written)
     };
     Ok(sink::step(Objects(columns.into_iter().enumerate().map(member).collect()), file))
+}
+
+fn ends_its_last_line(path: &Path) -> Result<bool, Failure> {
+    let (mut bytes, mut buffer, mut last) = (ByteReader::open(Some(path))?, vec![0; 64 << 10], b'\n');
+    while let read @ 1.. = bytes.read(&mut buffer).map_err(|error| bytes.failure(error))? {
+        last = buffer[read - 1];
+    }
+    Ok(last == b'\n')
 }
 
 /// Each column, with what stands before its value.

@@ -26,6 +26,9 @@ pub trait Transaction: Send {
     /// Does all that could still be refused, before any file is replaced.
     fn prepare(&mut self) -> Result<(), Failure>;
 
+    /// How messages name the database.
+    fn name(&self) -> String;
+
     fn commit(self: Box<Self>) -> Result<(), Failure>;
 }
 
@@ -140,10 +143,19 @@ impl Outputs {
             replaced.push(file.replace(index + 1 < steps)?);
             Ok(())
         });
-        result = result.and_then(|()| self.transactions.drain(..).try_for_each(Transaction::commit));
-        match &mut result {
-            Ok(()) => leftovers.committed(&self.folders),
-            Err(failure) => replaced.drain(..).for_each(|file| file.undo(failure)),
+        let mut committed = Vec::new();
+        result = result.and_then(|()| {
+            self.transactions.drain(..).try_for_each(|transaction| {
+                let name = transaction.name();
+                transaction.commit().map(|()| committed.push(name))
+            })
+        });
+        if result.is_ok() || !committed.is_empty() {
+            leftovers.committed(&self.folders);
+        }
+        if let Err(failure) = &mut result {
+            replaced.drain(..).for_each(|file| file.undo(failure));
+            failure.message.extend(committed.iter().map(|name| format!("; {name} has been written")));
         }
         drop(replaced);
         result

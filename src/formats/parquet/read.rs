@@ -5,9 +5,13 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use arrow_array::cast::AsArray;
+use arrow_array::types::TimestampMicrosecondType;
+use arrow_schema::{DataType, Schema, TimeUnit};
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::arrow::{ArrowBinaryType, ArrowStringType, ProjectionMask};
+use parquet::basic::Type as PhysicalType;
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::reader::{ChunkReader, Length};
 
@@ -34,12 +38,41 @@ pub fn open(path: &Path, _: &Options, _: Option<&Declared>) -> Result<Table, Fai
     let metadata = ArrowReaderMetadata::load(&file, options).map_err(|error| cannot(&error))?;
     let (columns, shown) = (arrow::columns(metadata.schema()), name.clone());
     let start = Box::new(move |fields: Vec<usize>, _: &Flow| {
-        let streams =
-            readers(&file, &metadata, &fields).map_err(|error| Failure::cannot(format_args!("read {shown}"), error))?;
+        let streams = widen_timestamps(&file, &metadata, &fields)
+            .and_then(|metadata| readers(&file, &metadata, &fields))
+            .map_err(|error| Failure::cannot(format_args!("read {shown}"), error))?;
         let row_bytes = file.size as f64 / metadata.metadata().file_metadata().num_rows().max(1) as f64;
         Ok(arrow::feed(shown, fields, streams, row_bytes))
     });
     Ok(Table { name, columns, start })
+}
+
+/// Spark's and Hive's INT96 timestamps are read as nanoseconds, which wrap around outside the years 1677 to 2262. A
+/// column that has such a value, as 9999-12-31 is, is read as microseconds instead.
+fn widen_timestamps(
+    file: &SharedFile,
+    metadata: &ArrowReaderMetadata,
+    fields: &[usize],
+) -> ParquetResult<ArrowReaderMetadata> {
+    let (mut metadata, stored) = (metadata.clone(), metadata.parquet_schema().root_schema().get_fields());
+    let is_int96 =
+        |&&field: &&usize| stored[field].is_primitive() && stored[field].get_physical_type() == PhysicalType::INT96;
+    for &field in fields.iter().filter(is_int96) {
+        let mut columns = metadata.schema().fields().to_vec();
+        let micros = DataType::Timestamp(TimeUnit::Microsecond, None);
+        columns[field] = Arc::new(columns[field].as_ref().clone().with_data_type(micros));
+        let options = ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(columns)));
+        let widened = ArrowReaderMetadata::try_new(metadata.metadata().clone(), options)?;
+        for batch in readers(file, &widened, &[field])?.into_iter().flatten() {
+            let batch = batch?;
+            let values = batch.column(0).as_primitive::<TimestampMicrosecondType>();
+            if values.iter().flatten().any(|micros| micros.unsigned_abs() >= i64::MAX as u64 / 1000) {
+                metadata = widened;
+                break;
+            }
+        }
+    }
+    Ok(metadata)
 }
 
 fn readers(file: &SharedFile, metadata: &ArrowReaderMetadata, fields: &[usize]) -> ParquetResult<Vec<Batches>> {

@@ -10,6 +10,7 @@ use parquet::basic::Compression;
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::ColumnPath;
 
 use crate::flow::{End, Failure, Outlet, Step, Stop, Ticket, Turn, Worker, lock};
 use crate::formats::arrow::BatchMaker;
@@ -22,16 +23,30 @@ use crate::rows::Block;
 /// A row group ends with the block that takes it past either.
 const GROUP_ROWS: usize = 128 << 10;
 const GROUP_BYTES: usize = 64 << 20;
+/// A column with more distinct values than fit here gains little from a dictionary, which then also misses the cache.
+const DICTIONARY_BYTES: usize = 32 << 10;
+/// Text that has no dictionary is slow to compress, so it gets a larger one.
+const TEXT_DICTIONARY_BYTES: usize = 256 << 10;
+/// More rows than a block usually has, so that none is split.
+const ENCODED_AT_ONCE: usize = 4096;
 
 pub fn create(outputs: &mut Outputs, spec: &TargetSpec<'_>, columns: Vec<Written>) -> Result<Box<dyn Step>, Failure> {
-    let file = create_whole(outputs, spec, Address::parse(spec.location.text, &[])?.place)?;
+    let file = create_whole(outputs, spec, &Address::parse(spec.location.text, &[])?)?;
     let compression = match spec.options.text("compression") {
         Some("zstd") => Compression::ZSTD(Default::default()),
         Some("gzip") => Compression::GZIP(Default::default()),
         Some("none") => Compression::UNCOMPRESSED,
         _ => Compression::SNAPPY,
     };
-    let properties = WriterProperties::builder().set_compression(compression).build();
+    let common = WriterProperties::builder()
+        .set_compression(compression)
+        .set_write_batch_size(ENCODED_AT_ONCE)
+        .set_dictionary_page_size_limit(DICTIONARY_BYTES);
+    let texts = columns.iter().filter(|written| written.column.ty.is_held_as_text());
+    let properties = texts
+        .map(|written| ColumnPath::new(vec![written.column.name.clone()]))
+        .fold(common, |properties, path| properties.set_column_dictionary_page_size_limit(path, TEXT_DICTIONARY_BYTES))
+        .build();
     // Parquet's own types say all that the Arrow schema would.
     let options = ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);
     let (name, maker) = (file.name().to_owned(), BatchMaker::new(columns));

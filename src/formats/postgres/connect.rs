@@ -79,6 +79,15 @@ impl Connection {
         self.runtime.block_on(work)
     }
 
+    /// The schema and name of a table. One that is not there in the given spelling is looked for in lower case.
+    pub fn find_table(&self, name: &str) -> Result<Option<(String, String)>, tokio_postgres::Error> {
+        let find = "SELECT nspname::text, relname::text FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace \
+                    WHERE pg_class.oid = coalesce(to_regclass($1), to_regclass($2))";
+        let spellings = [name, &name.to_ascii_lowercase()].map(super::quote_table);
+        let found = self.wait(self.client.query_opt(find, &[&spellings[0], &spellings[1]]))?;
+        found.map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).transpose()
+    }
+
     pub fn execute(&self, statements: &str) -> Result<(), tokio_postgres::Error> {
         self.wait(self.client.batch_execute(statements))
     }

@@ -23,8 +23,8 @@ pub struct CopyText {
 /// What makes a value fit its column of the table.
 struct Fit {
     reader: Option<DatumReader>,
-    /// A time in this column is a multiple of so many microseconds.
-    tick: i64,
+    /// How many decimals of a second a column of times keeps.
+    decimals: Option<u32>,
 }
 
 impl CopyText {
@@ -52,10 +52,19 @@ impl Fit {
         let reader =
             |to| DatumReader::new(&Column::new(column.name(), to), from, &Options::default(), &Options::default());
         let is_time = matches!(type_of(column), Some(Type::Time(_) | Type::Timestamp(_)));
-        let decimals = u32::try_from(column.type_modifier()).ok().filter(|&decimals| is_time && decimals < 6);
         Ok(Self {
             reader: type_of(column).filter(changes).map(reader).transpose()?.map(DatumReader::strict),
-            tick: decimals.map_or(1, |decimals| 10_i64.pow(6 - decimals)),
+            decimals: is_time.then(|| u32::try_from(column.type_modifier()).map_or(6, |decimals| decimals.min(6))),
+        })
+    }
+
+    #[inline]
+    fn would_round(&self, ty: Type, cell: Cell, text: &str) -> bool {
+        self.decimals.is_some_and(|decimals| match text.rsplit_once('.') {
+            Some((_, fraction)) => {
+                fraction.bytes().take_while(u8::is_ascii_digit).skip(decimals as usize).any(|digit| digit != b'0')
+            }
+            None => !ty.is_text() && cell.int() % 10_i64.pow(6 - decimals) != 0,
         })
     }
 
@@ -78,11 +87,11 @@ impl Fit {
         match ty {
             _ if cell.is_null() => out.put(r"\N"),
             Type::Binary(_) => out.extend([r"\\x", text].into_iter().flat_map(str::bytes)),
-            _ if ty.is_text() => escape(out, text)?,
-            Type::Time(_) | Type::Timestamp(_) if self.tick > 1 && cell.int() % self.tick != 0 => {
-                let shown = spell::describe(ty, cell, "");
+            _ if self.would_round(ty, cell, text) => {
+                let shown = spell::describe(ty, cell, text);
                 return Err(Fault::invalid(format!("{shown} has more decimals than the table's column holds")));
             }
+            _ if ty.is_text() => escape(out, text)?,
             _ => spell::write(out, ty, cell),
         }
         Ok(())

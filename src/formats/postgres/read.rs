@@ -8,14 +8,13 @@ use tokio_postgres::binary_copy::BinaryCopyOutStream;
 use tokio_postgres::types::Type as ServerType;
 
 use super::connect::{Connection, explain};
-use super::quote_table;
 use super::settings::Settings;
 use super::types::{Parameter, Raw, Wire, type_of};
 use crate::flow::{Failure, Flow};
 use crate::formats::SourceSpec;
 use crate::formats::table::datum::Datum;
 use crate::formats::table::source::{Found, Table, Typing};
-use crate::formats::table::sql::{Selection, list};
+use crate::formats::table::sql::{Selection, list, quote};
 use crate::formats::table::stream::{self, Sender};
 use crate::value::Type;
 
@@ -25,11 +24,14 @@ pub fn open(spec: &SourceSpec<'_>, flow: &Flow) -> Result<Table, Failure> {
     let name = selection.name(&settings.name());
     let shown = name.clone();
     let cannot = move |error: &(dyn Error + 'static)| Failure::cannot(format_args!("read {shown}"), explain(error));
+    let connection = Connection::open(&settings)?;
     let (sql, parameters) = match selection {
-        Selection::Table(table) => (format!("SELECT * FROM {}", quote_table(&table)), Vec::new()),
+        Selection::Table(table) => match connection.find_table(&table).map_err(|error| cannot(&error))? {
+            Some((schema, table)) => (format!("SELECT * FROM {}.{}", quote(&schema), quote(&table)), Vec::new()),
+            None => return Err(Failure::cannot(format_args!("read {name}"), "there is no such table")),
+        },
         Selection::Query(sql, values) => (sql, values.into_iter().map(Parameter).collect()),
     };
-    let connection = Connection::open(&settings)?;
     let types: Vec<_> = parameters.iter().map(Parameter::server_type).collect();
     let statement = connection.wait(connection.client.prepare_typed(&sql, &types)).map_err(|error| cannot(&error))?;
     if statement.columns().is_empty() {
@@ -75,29 +77,35 @@ impl Query {
         );
         // Without the second, a scan of a large table would start wherever another one happens to be.
         client.batch_execute("BEGIN READ ONLY; SET LOCAL synchronize_seqscans = off").await?;
-        let mut lines = 2..;
-        let mut send_row =
-            |value: &dyn Fn(usize, &mut dyn FnMut(Option<Raw<'_>>)) -> Result<(), tokio_postgres::Error>| {
-                for (index, &field) in fields.iter().enumerate() {
-                    value(index, &mut |raw| {
-                        sender.push(raw.map_or(Datum::Null, |raw| self.wires[field].decode(raw.0)))
-                    })?;
-                }
-                Ok(sender.end_row(lines.next().unwrap_or(0)))
-            };
+        let mut line = 1;
         if self.parameters.is_empty() {
             let copy = client.copy_out(&format!("COPY ({select}) TO STDOUT (FORMAT binary)")).await?;
             let mut rows = pin!(BinaryCopyOutStream::new(copy, &vec![ServerType::UNKNOWN; fields.len()]));
             while let Some(row) = rows.try_next().await?
-                && send_row(&|index, take| row.try_get(index).map(take))?
+                && self.send_row(fields, |index| row.try_get(index), &mut line, sender)?
             {}
         } else {
             let statement = client.prepare_typed(&select, &self.types).await?;
             let mut rows = pin!(client.query_raw(&statement, &self.parameters).await?);
             while let Some(row) = rows.try_next().await?
-                && send_row(&|index, take| row.try_get(index).map(take))?
+                && self.send_row(fields, |index| row.try_get(index), &mut line, sender)?
             {}
         }
         Ok(())
+    }
+
+    /// Sends the row after `line`, and says whether more are wanted.
+    fn send_row<'a>(
+        &self,
+        fields: &[usize],
+        value: impl Fn(usize) -> Result<Option<Raw<'a>>, tokio_postgres::Error>,
+        line: &mut u64,
+        sender: &mut Sender,
+    ) -> Result<bool, tokio_postgres::Error> {
+        for (index, &field) in fields.iter().enumerate() {
+            sender.push(value(index)?.map_or(Datum::Null, |raw| self.wires[field].decode(raw.0)));
+        }
+        *line += 1;
+        Ok(sender.end_row(*line))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::flow::Failure;
-use crate::formats::table::address::{Address, decode, redact};
+use crate::formats::table::address::{Address, decode};
 use crate::formats::table::sql;
 
 /// Each setting of a connection, and the variable that gives it when the URL does not.
@@ -39,8 +39,9 @@ impl Settings {
     ) -> Result<(Self, Address<'_>), Failure> {
         let known: Vec<_> = sql::SETTINGS.into_iter().chain(VARIABLES.map(|(name, _)| name)).collect();
         let address = Address::parse(location, &known)?;
+        // In a malformed URL there is no telling which part is the password, so none of it is repeated.
         let parts = url_parts(address.place).ok_or_else(|| {
-            let failure = Failure::new(format!("{} is not a PostgreSQL URL", redact(location)));
+            let failure = Failure::new("the PostgreSQL URL cannot be understood");
             failure.help("its form is postgres://USER@HOST:PORT/DATABASE?table=TABLE")
         })?;
         let mut settings = BTreeMap::new();

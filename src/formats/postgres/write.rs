@@ -9,7 +9,6 @@ use tokio_postgres::CopyInSink;
 
 use super::connect::{Connection, explain};
 use super::copy::CopyText;
-use super::quote_table;
 use super::settings::Settings;
 use super::types::type_name;
 use crate::flow::{Failure, Step, lock};
@@ -69,15 +68,18 @@ impl Database {
                 load.cannot(format_args!("the name `{long}` is longer than PostgreSQL's {MAX_NAME_BYTES} bytes"))
             );
         }
-        let find = "SELECT (SELECT nspname::text FROM pg_class JOIN pg_namespace space ON space.oid = relnamespace \
-                    WHERE pg_class.oid = to_regclass($1)), current_schema()::text, pg_backend_pid()";
-        let found = connection.wait(connection.client.query_one(find, &[&quote_table(&load.table)])).map_err(cannot)?;
-        let (home, current): (Option<&str>, Option<&str>) =
-            (found.try_get(0).map_err(cannot)?, found.try_get(1).map_err(cannot)?);
-        let schema = quote(home.or(schema).or(current).unwrap_or("public"));
+        let session = connection.client.query_one("SELECT current_schema()::text, pg_backend_pid()", &[]);
+        let session = connection.wait(session).map_err(cannot)?;
+        let (current, process): (Option<&str>, i32) =
+            (session.try_get(0).map_err(cannot)?, session.try_get(1).map_err(cannot)?);
+        let home = connection.find_table(&load.table).map_err(cannot)?;
+        let (schema, bare) = match &home {
+            Some((schema, bare)) => (quote(schema), bare.as_str()),
+            None => (quote(schema.or(current).unwrap_or("public")), bare),
+        };
         let table = format!("{schema}.{}", quote(bare));
         load.claim(table.clone(), tables)?;
-        let interim = format!("xfm_{}_{}", found.try_get::<_, i32>(2).map_err(cannot)?, tables.len());
+        let interim = format!("xfm_{process}_{}", tables.len());
 
         let creates = load.creates(home.is_some())?;
         let mut names: Vec<_> = load.columns.iter().map(|written| quote(&written.column.name)).collect();
@@ -151,6 +153,10 @@ impl Transaction for Arc<Mutex<Database>> {
             database.connection.execute(sql).map_err(|error| load.cannot(explain(&error)))?;
         }
         database.connection.execute("SET CONSTRAINTS ALL IMMEDIATE").map_err(|error| cannot(&explain(&error)))
+    }
+
+    fn name(&self) -> String {
+        lock(self).name.clone()
     }
 
     fn commit(self: Box<Self>) -> Result<(), Failure> {

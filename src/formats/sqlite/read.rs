@@ -1,7 +1,7 @@
 //! Reads a table or a query, as the database was when the job started.
 
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, OpenFlags, params_from_iter};
+use rusqlite::{Connection, params_from_iter};
 
 use super::{connect, locate, types};
 use crate::flow::{Failure, Flow};
@@ -19,7 +19,7 @@ pub fn open(spec: &SourceSpec<'_>, flow: &Flow) -> Result<Table, Failure> {
     let shown = name.clone();
     let cannot = move |error: &dyn std::fmt::Display| Failure::cannot(format_args!("read {shown}"), error);
     path.metadata().map_err(|error| cannot(&error))?;
-    let connection = connect(&path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(|error| cannot(&error))?;
+    let connection = connect(&path).map_err(|error| cannot(&error))?;
     // The lock that this takes lasts until the last row, so that the job's own targets cannot change what is read.
     let tables = begin(&connection).map_err(|error| cannot(&error))?;
     let columns =
@@ -35,7 +35,7 @@ pub fn open(spec: &SourceSpec<'_>, flow: &Flow) -> Result<Table, Failure> {
 
 /// Starts to read, and words which tables there are.
 fn begin(connection: &Connection) -> rusqlite::Result<String> {
-    connection.execute_batch("BEGIN")?;
+    connection.execute_batch("PRAGMA query_only = ON; BEGIN")?;
     let mut statement =
         connection.prepare("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') LIMIT 50")?;
     let names = statement.query_map([], |row| row.get::<_, String>(0))?.collect::<Result<Vec<_>, _>>()?;

@@ -107,10 +107,12 @@ pub fn stored<'a>(
     }
 }
 
-/// Text for a column that makes a number of it if it is one.
+/// Text for a column that makes a number of it if it is one. As in CSV, an empty field there is NULL.
 fn as_number(text: &str, affinity: Affinity) -> Result<ValueRef<'_>, Fault> {
     let bare = text.trim_ascii();
-    if affinity == Affinity::Numeric
+    if bare.is_empty() {
+        return Ok(ValueRef::Null);
+    } else if affinity == Affinity::Numeric
         && let Ok(whole) = bare.parse()
     {
         return Ok(ValueRef::Integer(whole));

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, ErrorCode, OpenFlags, Statement};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Statement};
 
 use super::types::{Affinity, stored, type_name};
 use super::{LOCK_WAIT, connect, locate};
@@ -37,13 +37,15 @@ pub struct Database {
 
 impl Database {
     fn open(path: &Path, name: &str) -> rusqlite::Result<Self> {
-        let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let connection = connect(path)?;
         connection.busy_timeout(Duration::ZERO)?;
         let is_being_read = connection.execute_batch("BEGIN EXCLUSIVE").is_err();
         if is_being_read {
             connection.busy_timeout(LOCK_WAIT)?;
             connection.execute_batch("PRAGMA main.cache_spill = OFF; BEGIN IMMEDIATE")?;
         }
+        // Tables that refer to each other are loaded side by side.
+        connection.execute_batch("PRAGMA defer_foreign_keys = ON")?;
         Ok(Self {
             name: name.to_owned(),
             connection,
@@ -60,11 +62,25 @@ impl Database {
         statement.query_map([table], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
     }
 
+    /// Another table with a foreign key to this one.
+    fn referrer(&self, table: &str) -> rusqlite::Result<Option<String>> {
+        let find = "SELECT other.name FROM main.sqlite_schema AS other, pragma_foreign_key_list(other.name, 'main') \
+                    WHERE \"table\" = ?1 COLLATE NOCASE AND other.name <> ?1 COLLATE NOCASE";
+        self.connection.query_row(find, [table], |row| row.get(0)).optional()
+    }
+
     fn start(&mut self, load: &Load) -> Result<Insert, Failure> {
         let cannot = |error| load.cannot(error);
         load.claim(fold(&load.table), &mut self.tables)?;
         let table = format!("main.{}", quote(&load.table));
-        if load.creates(!self.columns_of(&load.table).map_err(cannot)?.is_empty())? {
+        let exists = !self.columns_of(&load.table).map_err(cannot)?.is_empty();
+        if load.creates(exists)? {
+            // Dropping the table would delete the other's rows too, or leave them pointing nowhere.
+            if exists && let Some(other) = self.referrer(&load.table).map_err(cannot)? {
+                let failure =
+                    load.cannot(format_args!("it cannot be replaced, since the table `{other}` refers to it"));
+                return Err(failure.help("use `mode = \"upsert\"`"));
+            }
             let names: Vec<_> = load.columns.iter().map(|written| quote(&written.column.name)).collect();
             let key =
                 if load.key.is_empty() { String::new() } else { format!(", PRIMARY KEY ({})", load.key_list(&names)) };
@@ -111,6 +127,10 @@ impl Transaction for Arc<Mutex<Database>> {
         }
         database.run("PRAGMA main.cache_spill = ON")?;
         database.moves.iter().try_for_each(|sql| database.run(sql))
+    }
+
+    fn name(&self) -> String {
+        lock(self).name.clone()
     }
 
     fn commit(self: Box<Self>) -> Result<(), Failure> {

@@ -8,6 +8,8 @@ use percent_encoding::percent_decode_str;
 use regex::Regex;
 
 use crate::flow::Failure;
+use crate::formats::TargetSpec;
+use crate::formats::header::fold;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -25,6 +27,7 @@ impl Format {
     pub fn of(location: &str) -> Option<Self> {
         let place = split(location).0.to_ascii_lowercase();
         match scheme(location).as_deref() {
+            Some("jsonl") => return Some(Self::JsonLines),
             Some("sqlite") => return Some(Self::Sqlite),
             Some("postgres" | "postgresql") => return Some(Self::Postgres),
             Some(_) => return Some(Self::Foreign("the URLs that xfm knows start with `postgres://` or `sqlite:`")),
@@ -53,7 +56,13 @@ pub fn scheme(location: &str) -> Option<String> {
     let (scheme, rest) = location.split_once(':')?;
     let scheme = scheme.trim_start().to_ascii_lowercase();
     let is_url = scheme.len() > 1 && !scheme.contains('/') && rest.starts_with("//");
-    (is_url || ["sqlite", "postgres", "postgresql", "jdbc"].contains(&scheme.as_str())).then_some(scheme)
+    (is_url || ["jsonl", "sqlite", "postgres", "postgresql", "jdbc"].contains(&scheme.as_str())).then_some(scheme)
+}
+
+/// The path in `sqlite:PATH` or `jsonl:PATH`, or a path as it is.
+pub fn without_scheme(place: &str) -> &str {
+    let path = scheme(place).and(place.split_once(':')).map(|(_, path)| path.strip_prefix("//").unwrap_or(path));
+    path.unwrap_or(place)
 }
 
 /// Whether the data at a location states its own types, so that an undeclared column need not be text.
@@ -99,6 +108,11 @@ impl<'a> Address<'a> {
     pub fn setting(&self, name: &str) -> Option<&str> {
         self.settings.iter().rfind(|(given, _)| given == name).map(|(_, value)| value.as_str())
     }
+
+    /// The location's own, or else the script's.
+    pub fn mode(&self, spec: &TargetSpec<'_>) -> Option<String> {
+        self.setting("mode").or(spec.options.text("mode")).map(fold)
+    }
 }
 
 /// Undoes a URL's `%20` escapes.
@@ -111,6 +125,14 @@ pub fn redact(text: &str) -> String {
     replace_passwords(text, |_| 3)
 }
 
+/// A location with its password left out, so that the password comes from the environment.
+pub fn without_password(location: &str) -> String {
+    let hidden = redact(location);
+    [(":***@", "@"), ("&password=***", ""), ("?password=***&", "?"), ("?password=***", "")]
+        .iter()
+        .fold(hidden, |location, (password, rest)| location.replace(password, rest))
+}
+
 /// As [`redact`], for the text of a script: every byte keeps its place, so that spans stay true.
 pub fn redact_in_place(text: &str) -> String {
     replace_passwords(text, |password| password.len())
@@ -119,7 +141,7 @@ pub fn redact_in_place(text: &str) -> String {
 fn replace_passwords(text: &str, stars: impl Fn(&Range<usize>) -> usize) -> String {
     // A password that was not escaped may hold any character, so all up to the line's last `@` counts as one.
     static PASSWORD: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r#"(?-u:\w)://[^:/\n"]*:([^\n]*)@|[?&](?i-u:password)=([^&\n]*)"#).ok());
+        LazyLock::new(|| Regex::new(r#"(?-u:\w)://[^:/\n"]*:([^\n]*)@|[?&;](?i-u:password)=([^&\n]*)"#).ok());
     let mut shown = String::with_capacity(text.len());
     let mut copied = 0;
     if text.contains("://") || text.contains("password=") {
@@ -178,6 +200,7 @@ mod tests {
             assert_eq!(redact_in_place(location).len(), location.len());
         }
         assert_eq!(redact("postgres://ann:secret@host/db?table=t"), "postgres://ann:***@host/db?table=t");
+        assert_eq!(without_password("postgres://ann:a@host?password=b&table=t"), "postgres://ann@host?table=t");
         assert_eq!(redact("postgres://ann@host:5432/db"), "postgres://ann@host:5432/db");
     }
 

@@ -77,7 +77,7 @@ impl DatumReader {
     /// `stated` is the type that the table gives the column, `own` are the column's options and `file` the source's.
     pub fn new(column: &Column, stated: Type, own: &Options, file: &Options) -> Result<Self, Failure> {
         let unchanged = Conversion::new(stated, column.ty).is_some_and(|conversion| conversion.changes_nothing());
-        let gives_meaning = |name: &str| name == "null" || name.ends_with("format");
+        let gives_meaning = |name: &str| name == "null" || name == "decimal_mark" || name.ends_with("format");
         Ok(Self {
             field: FieldReader::new(column, own, file)?,
             plain: FieldReader::new(column, &Options::default(), &Options::default())?,
@@ -97,6 +97,11 @@ impl DatumReader {
         &self.field.column
     }
 
+    /// Whether a value of this type is its own cell.
+    pub fn keeps(&self, ty: Type) -> bool {
+        self.kept == ty
+    }
+
     /// Whether some value of the `stated` type could be refused.
     pub fn can_refuse(&self, stated: Type) -> bool {
         self.kept != stated || !self.column().nullable
@@ -108,28 +113,43 @@ impl DatumReader {
         match datum {
             Datum::Null if self.column().nullable => return Ok(Cell::NULL),
             Datum::Typed(from, cell) if from == self.kept => return Ok(cell),
+            Datum::Typed(Type::Int(_), cell)
+                if self
+                    .exact
+                    .is_some_and(|(scale, least, most)| scale == 0 && (least..=most).contains(&cell.exact())) =>
+            {
+                return Ok(cell);
+            }
             Datum::Text(text) if self.optionless => {
                 let start = out.text.len();
-                if ty == Type::TEXT && start + text.len() <= MAX_TEXT_BYTES {
+                if let Type::VarChar(length) = ty
+                    && length.is_none_or(|length| text.len() <= length as usize)
+                    && start + text.len() <= MAX_TEXT_BYTES
+                {
                     out.text.push_str(text);
                     return Ok(Cell::from_text(SHARED_TEXT, start..start + text.len()));
                 } else if ty == Type::Date
                     && let Some(date) = iso::parse_date(text.as_bytes())
                 {
                     return Ok(Cell::from_int(date.days()));
+                } else if let Some(cell) = self.short_exact(text) {
+                    return Ok(cell);
                 }
             }
             Datum::Number(text) => {
-                if let Some((scale, least, most)) = self.exact
-                    && let Some(value) = short_number(text.as_bytes(), scale)
-                    && (least..=most).contains(&value)
-                {
-                    return Ok(Cell::from_exact(value));
+                if let Some(cell) = self.short_exact(text) {
+                    return Ok(cell);
                 }
             }
             _ => {}
         }
         self.convert(datum, out)
+    }
+
+    #[inline(always)]
+    fn short_exact(&self, text: &str) -> Option<Cell> {
+        let (scale, least, most) = self.exact?;
+        short_number(text.as_bytes(), scale).filter(|value| (least..=most).contains(value)).map(Cell::from_exact)
     }
 
     fn convert(&self, datum: Datum<'_>, out: &mut Buffers) -> Result<Cell, Fault> {
@@ -160,6 +180,11 @@ impl DatumReader {
         let is_number = matches!(datum, Datum::Number(_)) || matches!(datum, Datum::Typed(from, _) if from.is_number());
         let cell = match datum {
             _ if is_number && ty.is_number() => self.number(text)?,
+            _ if is_number && ty.is_temporal() => {
+                self.field.read_into(text, SHARED_TEXT, &mut out.text).map_err(|fault| {
+                    Fault::new(fault.kind(), format!("it is stored as a plain number, and {}", fault.message()))
+                })?
+            }
             Datum::Typed(from, _) if from.is_temporal() => self.plain.read_into(text, SHARED_TEXT, &mut out.text)?,
             _ => self.field.read_into(text, SHARED_TEXT, &mut out.text)?,
         };
@@ -210,14 +235,14 @@ impl DatumReader {
 #[inline(always)]
 fn short_number(text: &[u8], scale: u8) -> Option<i128> {
     let digits = text.strip_prefix(b"-").unwrap_or(text);
-    if digits.len() > 18 || scale > 18 {
+    if digits.len() > 18 || scale > 18 || !digits.last()?.is_ascii_digit() {
         return None;
     }
     let (mut value, mut decimals) = (0_i64, 0);
     for (index, byte) in digits.iter().enumerate() {
         match byte {
             b'0'..=b'9' => value = value * 10 + i64::from(byte - b'0'),
-            b'.' => decimals = (digits.len() - index - 1) as u8,
+            b'.' if decimals == 0 => decimals = (digits.len() - index - 1) as u8,
             _ => return None,
         }
     }
@@ -276,8 +301,13 @@ mod tests {
             (Type::Binary(None), Datum::Bytes(&[]), "\"\""),
             (Type::TEXT, Datum::Bytes(&[0xFF]), "\"\\xff\" is not UTF-8"),
             (Type::BIGINT, Datum::Text(""), "NULL"),
+            (money, Datum::Text("-12.5"), "-12.50"),
+            (Type::TRUTH, Datum::Typed(Type::BIGINT, Cell::from_int(2)), "2 does not fit Bit"),
         ] {
             assert_eq!(shown(&reader(ty), datum), expected);
+        }
+        for text in ["-", ".", "1.2.3", "1..2"] {
+            assert!(reader(money).read(Datum::Text(text), &mut Buffers::default()).is_err(), "{text}");
         }
         assert!(shown(&reader(Type::Date), stamp(1)).contains("has a time of day"));
         assert!(shown(&reader(Type::Timestamp(Fraction::None)), stamp(1)).contains("fraction of a second"));

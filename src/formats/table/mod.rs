@@ -10,12 +10,15 @@ pub mod source;
 pub mod sql;
 pub mod stream;
 
-use address::{Address, Format, redact};
+use address::{Address, Format, redact, without_scheme};
 use sink::Written;
 use source::{OpenFile, TableInput};
 
 use super::{Input, Location, OutputFile, Outputs, SourceSpec, TargetSpec};
 use crate::flow::{Failure, Flow, Step};
+
+/// The path that stands for it. Only JSON Lines can come that way.
+pub const STANDARD_INPUT: &str = "-";
 
 /// The workbooks and databases that a run's targets share.
 #[derive(Default)]
@@ -54,7 +57,8 @@ fn open_files(open: OpenFile, spec: &SourceSpec<'_>, settings: &[&'static str]) 
     settings
         .iter()
         .for_each(|name| address.setting(name).into_iter().for_each(|value| options.set(name, value.into())));
-    let paths = Location { text: address.place, ..spec.location }.files()?.into_iter().flatten().collect();
+    let files = Location { text: without_scheme(address.place), ..spec.location }.files()?;
+    let paths = files.into_iter().map(|file| file.unwrap_or_else(|| STANDARD_INPUT.into())).collect();
     TableInput::of_files(open, paths, &options, spec.declared)
 }
 
@@ -80,9 +84,9 @@ pub fn create(
 }
 
 /// Refuses to replace a file with the rows of a target whose `mode` promises to keep what is there.
-pub fn check_mode(spec: &TargetSpec<'_>, place: Location<'_>) -> Result<(), Failure> {
+pub fn check_mode(spec: &TargetSpec<'_>, mode: Option<&str>, place: Location<'_>) -> Result<(), Failure> {
     let appends = spec.options.flag("append") == Some(true);
-    match spec.options.text("mode") {
+    match mode {
         Some(mode) if mode != "replace" && !(mode == "append" && appends) && place.path().is_file() => {
             let why = format!("it exists, and `mode = \"{mode}\"` is only for database tables");
             let failure = Failure::cannot(format_args!("write {}", place.path().display()), why);
@@ -92,14 +96,18 @@ pub fn check_mode(spec: &TargetSpec<'_>, place: Location<'_>) -> Result<(), Fail
     }
 }
 
-/// The file at `place`, for a format that cannot be added to.
-pub fn create_whole(outputs: &mut Outputs, spec: &TargetSpec<'_>, place: &str) -> Result<OutputFile, Failure> {
-    let place = Location { text: place, ..spec.location };
+/// The file at `address`, for a format that cannot be added to.
+pub fn create_whole(
+    outputs: &mut Outputs,
+    spec: &TargetSpec<'_>,
+    address: &Address<'_>,
+) -> Result<OutputFile, Failure> {
+    let place = Location { text: address.place, ..spec.location };
     if spec.options.flag("append") == Some(true) {
         let why = "only CSV, JSON Lines and database tables can be appended to";
         return Err(Failure::cannot(format_args!("write {}", place.path().display()), why));
     }
-    check_mode(spec, place)?;
+    check_mode(spec, address.mode(spec).as_deref(), place)?;
     outputs.create(spec.link, place, false)
 }
 
@@ -109,7 +117,7 @@ fn unavailable(format: Format, action: &str, location: Location<'_>) -> Failure 
         Format::Foreign(advice) => cannot("xfm does not have this format").help(advice),
         _ => {
             let feature = format!("{format:?}").to_lowercase();
-            cannot(&format!("this xfm was built without {format:?}"))
+            cannot(&format!("this xfm was built without the feature `{feature}`"))
                 .help(format!("build it with `--features {feature}`"))
         }
     }

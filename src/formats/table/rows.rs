@@ -16,6 +16,9 @@ pub struct Wanted {
     pub guessed: bool,
 }
 
+/// Writes the row with this index as a reject link shows it.
+type Describe<'a> = &'a dyn Fn(usize, &mut String);
+
 struct Refusal {
     row: usize,
     field: usize,
@@ -65,6 +68,12 @@ impl Rows {
         }
     }
 
+    /// As [`set`](Self::set), for a value that needs no conversion.
+    #[inline(always)]
+    pub fn put(&mut self, row: usize, position: usize, cell: Cell) {
+        self.cells[row * self.width + position] = cell;
+    }
+
     #[cold]
     fn refuse_value(&mut self, row: usize, wanted: &Wanted, fault: Fault) {
         let column = Some(wanted.reader.column().name.clone());
@@ -88,7 +97,7 @@ impl Rows {
     pub fn push(
         &mut self,
         ticket: Ticket,
-        describe: Option<&dyn Fn(usize, &mut String)>,
+        describe: Option<Describe<'_>>,
         out: &mut Outlet<'_>,
     ) -> Result<Vec<(String, u64)>, Stop> {
         let mut refusals = std::mem::take(&mut self.refusals);

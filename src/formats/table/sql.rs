@@ -142,7 +142,7 @@ impl Load {
         if address.setting("query").is_some() {
             return Err(cannot("only a source can have a `query`"));
         }
-        let mode = match given("mode").map(fold).as_deref() {
+        let mode = match address.mode(spec).as_deref() {
             None if spec.options.flag("append") == Some(true) => Mode::Append,
             None | Some("create") => Mode::Create,
             Some("append") => Mode::Append,
