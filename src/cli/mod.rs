@@ -106,6 +106,6 @@ pub fn command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 /// A usage error repeats the argument at fault, which may be a URL with a password.
 fn without_passwords(error: clap::Error, arguments: &[OsString]) -> clap::Error {
-    let hidden = arguments.iter().map(|argument| xfm::formats::redact(&argument.to_string_lossy()));
+    let hidden = arguments.iter().map(|argument| crate::formats::redact(&argument.to_string_lossy()));
     Cli::try_parse_from(hidden).err().unwrap_or(error)
 }
