@@ -17,8 +17,20 @@ if TYPE_CHECKING:
 
 ROOT = Path(__file__).resolve().parents[2]
 Rows = list[list[str]]
-# The examples that have one source, a CSV file.
-SCENARIOS = sorted(job.parent for job in ROOT.glob("examples/*/job.xfm") if len(list(job.parent.glob("*.csv"))) == 1)
+# Examples with one source, a CSV file.
+SCENARIOS = [
+    ROOT / "examples" / name
+    for name in (
+        "active-flag",
+        "aggregation",
+        "country-split",
+        "model-split",
+        "ranking",
+        "reject-link",
+        "store-pairs",
+        "vertical-pivot",
+    )
+]
 
 
 def read_rows(path: Path) -> Rows:

@@ -120,5 +120,5 @@ def test_an_empty_input_gives_empty_links(spark: SparkSession) -> None:
 
 
 def test_a_failed_row_fails_the_action_with_the_commands_message(spark: SparkSession) -> None:
-    with pytest.raises(PythonException, match="the divisor is zero"):
+    with pytest.raises(PythonException, match="column `id`: 1 / 0 divides by zero"):
         xfm.spark.run(deriving("X = Div(1, id);"), spark.range(3))["o"].collect()
