@@ -20,6 +20,9 @@ Location: TypeAlias = str | PathLike[str]
 Data: TypeAlias = Location | ArrowStream
 Param: TypeAlias = Location | float | Decimal | date | time
 
+# Each block costs a batch, so those of a table are four times the size that suits a file.
+TABLE_BLOCK_BYTES = 512 << 10
+
 
 class Options(TypedDict, total=False):
     """The keyword arguments of `Job.run` and `Job.stream`."""
@@ -71,6 +74,7 @@ def settings(inputs: Mapping[str, Data] | Data | None, options: Options) -> Sett
         max_rejects=options.get("max_rejects"),
         threads=options.get("threads"),
         memory=options.get("memory"),
+        block_bytes=None if all(isinstance(data, str | PathLike) for _, data in named) else TABLE_BLOCK_BYTES,
         log=options.get("log", print_to_stderr),
     )
 
