@@ -111,6 +111,8 @@ pub struct Transformer {
     /// The node's last output link, if it has a reject link.
     pub reject: Option<Output>,
     pub groupings: Vec<Grouping>,
+    /// The input columns by which a failure names a row that has no line, as a group's has not.
+    pub row_key: Vec<SortKey>,
     pub lossy: bool,
     /// How the script can give this stage a reject link, if it can have one.
     pub reject_syntax: Option<&'static str>,

@@ -175,7 +175,12 @@ impl Scope<'_, '_> {
         }
         match value.literal().and_then(|literal| literal.text().trim().parse::<i64>().ok()) {
             Some(whole) => Expr::constant(whole.into(), value.span),
-            None => self.convert(value, Type::LOOSE_DECIMAL),
+            None => match Conversion::new(value.ty, Type::LOOSE_DECIMAL) {
+                Some(conversion) if self.rows.as_ref().is_some_and(|rows| rows.reads_text_exactly) => {
+                    self.apply(value, conversion.rounding(None))
+                }
+                _ => self.convert(value, Type::LOOSE_DECIMAL),
+            },
         }
     }
 

@@ -50,6 +50,8 @@ pub struct Rows {
     pub lossy: bool,
     pub legacy_nulls: bool,
     pub keys_may_return: bool,
+    /// Whether arithmetic refuses text that it would have to round, as a total must: the roundings would add up.
+    pub reads_text_exactly: bool,
 }
 
 pub struct InputLink {

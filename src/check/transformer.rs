@@ -63,6 +63,7 @@ impl Checker<'_> {
             outputs,
             reject,
             groupings: rows.groupings,
+            row_key: Vec::new(),
             lossy: rows.lossy,
             reject_syntax: Some("`reject failed;` to the transformer"),
             settings,

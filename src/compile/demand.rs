@@ -10,7 +10,12 @@ pub fn demand(transformer: &Transformer, outputs: &[&Layout]) -> Vec<Slot> {
         Kind::Column(column) | Kind::System(System::NextValue(column)) => Some(column),
         _ => None,
     });
-    let keys = transformer.groupings.iter().flat_map(|grouping| &grouping.keys).map(|key| key.column);
+    let keys = transformer
+        .groupings
+        .iter()
+        .flat_map(|grouping| &grouping.keys)
+        .chain(&transformer.row_key)
+        .map(|key| key.column);
     let links = transformer.all_outputs().zip(outputs);
     let copied = links.flat_map(|(output, layout)| layout.slots.iter().filter_map(|slot| copied_slot(output, slot)));
     read.chain(keys).map(Slot::Value).chain(copied).collect()

@@ -74,6 +74,8 @@ pub fn transformer(
         looping,
         carried: transformer.stage_order.iter().filter(is_state).map(|&index| context.variables[index]).collect(),
         groups: transformer.groupings.iter().enumerate().map(group).collect(),
+        row_key: (!transformer.row_key.is_empty())
+            .then(|| GroupKey::new(input, &transformer.row_key, None, false, 0..0)),
         next_values: context.systems.iter().filter_map(next_value).collect(),
         reads_last_row: reads(System::LastRow),
         reads_row_number: reads(System::InRowNum),

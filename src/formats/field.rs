@@ -13,6 +13,11 @@ use crate::value::{
 
 const USUAL_NULLS: [&str; 8] = ["null", "n/a", "#n/a", "na", "nan", "none", "\\n", "-"];
 
+/// Whether files often have this text where there is no value.
+pub fn is_usual_null(text: &str) -> bool {
+    USUAL_NULLS.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
 #[derive(Clone, Debug)]
 pub struct FieldReader {
     pub column: Column,
@@ -22,6 +27,8 @@ pub struct FieldReader {
     /// From text, with no rounding.
     conversion: Option<Conversion>,
     lossy: bool,
+    /// Whether the point of `45.000` may group thousands.
+    doubts_point: bool,
 }
 
 /// What a field holds.
@@ -49,7 +56,14 @@ impl FieldReader {
             decimal_mark: option("decimal_mark").and_then(|mark| mark.chars().next()),
             conversion: Conversion::new(from, column.ty).map(|conversion| conversion.rounding(None)),
             lossy: file.flag("lossy") == Some(true),
+            doubts_point: false,
         })
+    }
+
+    /// For a file with this delimiter. Semicolons part fields where a comma stands before decimals.
+    pub fn parted_by(self, delimiter: &str) -> Self {
+        let has_few_decimals = self.column.ty.scale().is_some_and(|scale| scale < 3);
+        Self { doubts_point: delimiter == ";" && self.decimal_mark.is_none() && has_few_decimals, ..self }
     }
 
     /// The part of a text that `lossy` keeps, if that is not all of it.
@@ -126,6 +140,13 @@ impl FieldReader {
             Converted::Cell(cell) => Ok(cell),
             Converted::Built => Err(Fault::invalid(format!("{} is not a number", quoted(text)))),
         };
+        if self.doubts_point && numbers::may_be_grouped(text) {
+            return Err(Fault::invalid(format!(
+                "{} could be read in two ways; set `decimal_mark` to \",\" if the point groups thousands, or to \".\" \
+                 if it stands before decimals",
+                quoted(text)
+            )));
+        }
         let plain =
             |byte: u8| matches!(byte, b'0'..=b'9' | b'-' | b'+') || byte == b'.' && self.decimal_mark != Some(',');
         if text.bytes().all(plain) && !text.ends_with('-') {
@@ -154,7 +175,7 @@ impl FieldReader {
     #[cold]
     fn not_a_number(&self, text: &str) -> Fault {
         let advice = match self.decimal_mark {
-            _ if USUAL_NULLS.iter().any(|word| word.eq_ignore_ascii_case(text)) => {
+            _ if is_usual_null(text) => {
                 format!("; if it means no value, set `null = \"{text}\"`")
             }
             _ if text.contains(char::is_alphabetic) || !text.contains([',', '.']) => String::new(),

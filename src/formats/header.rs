@@ -5,6 +5,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
+use super::field::is_usual_null;
 use crate::flow::Failure;
 use crate::options::Options;
 use crate::value::{Column, Type, quoted};
@@ -37,6 +38,32 @@ impl Line {
     fn could_be_names(&self) -> bool {
         let mut seen = HashSet::new();
         self.filled().all(|field| !is_figure(field) && seen.insert(field))
+    }
+
+    /// Whether it has several values, parted by any usual delimiter and not as a sentence or a label parts them.
+    fn could_be_row(&self) -> bool {
+        let parts = self.fields.iter().flat_map(|field| field.split([',', ';', '\t', '|']));
+        let mut values = parts.filter(|part| !part.trim().is_empty());
+        values.next().is_some_and(|first| !first.trim_end().ends_with(':')) && values.any(|it| !it.starts_with(' '))
+    }
+
+    /// The columns in which a word of it stands above nothing but figures in these rows.
+    fn figure_columns(&self, rows: &[Line]) -> impl Iterator<Item = usize> {
+        (0..self.fields.len()).filter(move |&column| {
+            let mut below = rows.iter().filter_map(|row| row.value(column)).peekable();
+            self.has_word(column) && below.peek().is_some() && below.all(is_figure)
+        })
+    }
+
+    /// `31 Jan 2024` and `1e-3` are no words.
+    fn has_word(&self, column: usize) -> bool {
+        self.value(column)
+            .and_then(|value| value.chars().find(|it| it.is_alphanumeric()))
+            .is_some_and(char::is_alphabetic)
+    }
+
+    fn value(&self, column: usize) -> Option<&str> {
+        self.fields.get(column).map(|field| field.trim()).filter(|field| !field.is_empty() && !is_usual_null(field))
     }
 }
 
@@ -92,40 +119,31 @@ pub fn find_undeclared(lines: &[Line], file: &str) -> Result<usize, Failure> {
             || (line.fields.len() >= usual_extent && named * 2 > usual_extent)
     };
     let follows_gap = |index: usize| lines[index - 1].is_blank() || lines[index - 1].number + 1 < lines[index].number;
-    let heads_figures = |index: usize| {
-        (0..lines[index].extent()).any(|column| {
-            let below = lines[index + 1..].iter().filter_map(|line| line.fields.get(column));
-            let mut below = below.filter(|field| !field.trim().is_empty()).peekable();
-            !lines[index].fields[column].trim().is_empty() && below.peek().is_some() && below.all(|it| is_figure(it))
-        })
-    };
-    let doubt = |index: usize| {
-        let (first, other) = (lines[first].number, lines[index].number);
-        let failure = Failure::new(format!("the header of {file} could be line {first} or line {other}"));
-        failure.help(format!(
-            "declare the columns, or set `skip = {}` for the one or `skip = {}` for the other; set `delimiter` too \
-             if the lines were split wrongly",
-            first - 1,
-            other - 1
-        ))
-    };
+    let heads_figures = |index: usize| lines[index].figure_columns(&lines[index + 1..]).next().is_some();
+    let doubt = |one: usize, other: usize| in_doubt(&lines[one], &lines[other], file);
 
     let later = filled[1..].iter().copied();
     if spans_table(&lines[first]) {
         // A title can have as many fields as a narrow table, by having a comma in it. A line of headings over groups of
         // columns leaves some unnamed.
         let is_prose = |line: &Line| line.fields.iter().skip(1).any(|field| field.starts_with(' '));
+        let last = filled[filled.len() - 1];
         let rival = later.take(5).find(|&index| {
             let line = &lines[index];
             let follows_prose = is_prose(&lines[first]) && !is_prose(line);
-            let names_better = !lines[first].could_be_names() || lines[first].filled().count() < line.filled().count();
-            let set_apart = follows_gap(index) || follows_prose || (index == first + 1 && names_better);
+            let has_words_above = |column| lines[first..index].iter().all(|above| above.has_word(column));
+            let follows_words =
+                last - index + 1 >= index - first && line.figure_columns(&lines[index + 1..]).any(has_words_above);
+            let set_apart = follows_gap(index) || follows_prose || follows_words || index == first + 1;
+            // A file that starts with a control record, as `HDR|20240131`, often ends with one.
+            let is_framed = index == first + 1 && index < last && !lines[first].could_be_names();
             let only_gap = || filled.iter().filter(|&&other| other > first && follows_gap(other)).count() == 1;
-            let stands_out =
-                heads_figures(index) || ((usual_extent == 1 || follows_prose) && follows_gap(index) && only_gap());
+            let stands_out = heads_figures(index)
+                || (is_framed && line.figure_columns(&lines[index + 1..last]).next().is_some())
+                || (((usual_extent == 1 && index == filled[1]) || follows_prose) && follows_gap(index) && only_gap());
             set_apart && line.filled().count() >= usual_extent && line.could_be_names() && stands_out
         });
-        return rival.map_or(Ok(first), |rival| Err(doubt(rival)));
+        return rival.map_or(Ok(first), |rival| Err(doubt(first, rival)));
     }
     let mut wide = later.filter(|&index| spans_table(&lines[index]));
     let Some(widest_first) = wide.next() else { return Ok(first) };
@@ -136,11 +154,31 @@ pub fn find_undeclared(lines: &[Line], file: &str) -> Result<usize, Failure> {
     // The lines of a title may themselves be as wide as the table, up to the gap below them.
     let after_gap = wide.take(5).find(|&index| follows_gap(index) && heads_figures(index) && is_header(&index));
     match after_gap.or(Some(widest_first).filter(is_header)) {
-        Some(index) => Ok(index),
+        Some(index) => table_start(&lines[..index]).map_or(Ok(index), |start| Err(doubt(start, index))),
         // Rows that are wider than their header are reported one by one.
         None if lines[first].filled().count() > 1 && !lines[widest_first].could_be_names() => Ok(first),
-        None => Err(doubt(widest_first)),
+        None => Err(doubt(first, widest_first)),
     }
+}
+
+/// Where a table starts among lines that would be skipped as a title, if they look like one.
+fn table_start(lines: &[Line]) -> Option<usize> {
+    let mut rows = (0..lines.len()).filter(|&index| lines[index].could_be_row());
+    let one_column = || {
+        let is_one_figure = |line: &Line| line.extent() == 1 && is_figure(&line.fields[0]);
+        lines.windows(3).position(|three| three[1..].iter().all(is_one_figure))
+    };
+    rows.next().filter(|_| rows.next().is_some()).or_else(one_column)
+}
+
+fn in_doubt(one: &Line, other: &Line, file: &str) -> Failure {
+    let (one, other) = (one.number, other.number);
+    Failure::new(format!("the header of {file} could be line {one} or line {other}")).help(format!(
+        "declare the columns, or set `skip = {}` for the one or `skip = {}` for the other; set `delimiter` too if the \
+         lines were split wrongly",
+        one - 1,
+        other - 1
+    ))
 }
 
 /// The file's columns: the declared ones as they are declared, and the others as text. An unnamed one is `Column3`.
@@ -182,7 +220,7 @@ pub fn most_common(numbers: impl Iterator<Item = usize>) -> (usize, usize) {
 }
 
 /// Whether a field looks like a number, a date or a time.
-fn is_figure(field: &str) -> bool {
+pub fn is_figure(field: &str) -> bool {
     field.contains(|it: char| it.is_ascii_digit()) && !field.contains(char::is_alphabetic)
 }
 

@@ -31,6 +31,10 @@ use crate::options::Options;
 use crate::rows::Layout;
 use crate::value::{Column, Value};
 
+/// What to do about a row that a source cannot read.
+const UNREADABLE_ADVICE: &str =
+    "correct the data, or give the source `with (reject = \"unreadable\")` to set such rows aside";
+
 pub struct SourceSpec<'a> {
     pub link: &'a str,
     pub location: Location<'a>,

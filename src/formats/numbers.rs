@@ -38,6 +38,17 @@ pub fn write_plain(out: &mut String, text: &str, mark: Option<char>, floating: b
     place_point(out, start, point)
 }
 
+/// Whether a number's one point stands where it would between thousands.
+pub fn may_be_grouped(text: &str) -> bool {
+    text.trim_matches(['+', '-', '−', '(', ')']).split_once('.').is_some_and(|(whole, rest)| {
+        (1..=3).contains(&whole.len())
+            && !whole.starts_with('0')
+            && rest.len() == 3
+            && are_digits(whole)
+            && are_digits(rest)
+    })
+}
+
 fn write_ungrouped(out: &mut String, whole: &str, is_mark_known: bool) -> Option<()> {
     let groups =
         |it: char| matches!(it, ' ' | '\u{A0}' | '\u{202F}' | '\'' | '’') || is_mark_known && ".,".contains(it);

@@ -33,7 +33,7 @@ pub fn execute(job: &Job, run: &Run) -> Result<Summary, Error> {
     let sources = execution.binder.sources()?;
     let summary_file = run.summary_file.as_ref().map(|path| Location { text: path, base: "".as_ref() });
     // A mistake in the command should not wait for the data.
-    overlap::refuse(&sources, &execution.binder.targets(&job.graph)?, summary_file)?;
+    overlap::refuse(job, &sources, &execution.binder.targets(&job.graph)?, summary_file)?;
     execution.binder.vet_options(&job.graph)?;
     let inputs = sources.iter().map(|source| execution.open(source)).collect::<Result<Vec<_>, _>>()?;
     let mut graph = execution.check_with_data(&sources, &inputs)?;

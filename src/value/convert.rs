@@ -163,6 +163,9 @@ impl Conversion {
             let shown = spell::describe(self.from, cell, text);
             return Err(Fault::invalid(match scale {
                 0 => format!("{shown} is not a whole number"),
+                _ if self.to == Type::LOOSE_DECIMAL => {
+                    format!("{shown} has more than {scale} decimals; declare its column with a type that holds them")
+                }
                 _ => format!("{shown} has more decimals than {} holds", self.to),
             }));
         }

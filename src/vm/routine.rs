@@ -20,6 +20,8 @@ pub struct Routine {
     /// The stage variables that a failed row must give their old values back.
     pub carried: Vec<Reg>,
     pub groups: Vec<GroupKey>,
+    /// What a failure names a row by, if it has no line.
+    pub row_key: Option<GroupKey>,
     /// For `NextValue`: a place in the next row, and its register.
     pub next_values: Vec<(usize, Reg)>,
     pub reads_last_row: bool,

@@ -245,7 +245,14 @@ impl<'a> Transform<'a> {
             return Err(self.failure(op, fault).into());
         }
         if !self.routine.survives_failures() {
-            return Err(self.failure(op, fault).help(advice(fault.kind(), self.routine.reject_syntax)).into());
+            let mut failure = self.failure(op, fault).help(advice(fault.kind(), self.routine.reject_syntax));
+            if let Some(key) = &self.routine.row_key {
+                let key =
+                    key.describe(&self.machine.registers[Reg::ROW.index()..], self.machine.state.texts(job.input));
+                failure.columns =
+                    Some(format!("column `{}` of the group {key}", self.routine.program.sites[op].subject));
+            }
+            return Err(failure.into());
         }
         let next_pass = self.routine.looping.as_ref().map(|looping| looping.next_pass);
         let cache_in_use = self.machine.state.cache.as_ref().is_some_and(|cache| cache.held() > 0);
@@ -356,13 +363,15 @@ impl<'a> Transform<'a> {
             self.routine.column_reads.iter().filter(|(read, _)| is_inside(read)).map(|(_, column)| *column).collect();
         columns.sort_unstable();
         columns.dedup();
+        // What a stage adds for its own use has no name.
+        columns.retain(|&column| !self.routine.input.columns[column].name.is_empty());
         let names: Vec<String> =
             columns.iter().map(|&column| format!("`{}`", self.routine.input.columns[column].name)).collect();
         Failure {
             columns: (1..=4)
                 .contains(&names.len())
                 .then(|| format!("column{} {}", if names.len() > 1 { "s" } else { "" }, names.join(", "))),
-            label: (!matches!(fault.kind(), FaultKind::Fatal | FaultKind::Rule))
+            label: (!matches!(fault.kind(), FaultKind::Fatal | FaultKind::Rule) && !site.subject.is_empty())
                 .then(|| format!("while computing `{}`", site.subject)),
             ..Failure::new(fault.message()).at(self.machine.origin()).in_script(site.script.clone())
         }

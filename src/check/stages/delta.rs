@@ -37,6 +37,12 @@ pub struct Comparison {
     pub codes: Codes,
 }
 
+impl Comparison {
+    pub fn keys_in_before(&self) -> Vec<SortKey> {
+        self.keys.iter().filter_map(|key| Some(SortKey { column: self.in_before[key.column]?, ..*key })).collect()
+    }
+}
+
 impl Checker<'_> {
     pub(super) fn delta(&mut self, stage: &ast::Stage, keys: &[ast::Key], inputs: &[LinkId], link: LinkId) {
         let said = self.diagnostics.len();
@@ -59,6 +65,12 @@ impl Checker<'_> {
         let columns: Vec<_> = own.iter().filter_map(|places| self.shared_column(stage, inputs, places)).collect();
         if self.diagnostics[said..].iter().any(Diagnostic::is_error) {
             return;
+        }
+        let compares_all = listed(&settings, "compare").is_none();
+        for (column, places) in places.iter().enumerate() {
+            if compares_all || compared.contains(&column) || keys.iter().any(|key| key.column == column) {
+                self.warn_of_unlike_padding(stage, inputs, places, has_history);
+            }
         }
         let after = self.inner_link(stage, Schema::default());
         self.add_selection(stage, inputs[0], keys.clone(), Keep::Unique, after);
@@ -116,6 +128,32 @@ impl Checker<'_> {
         schema.push(Column { nullable: false, ..Column::new(code, Type::Int(IntType::I64)) }, Access::Typed);
         self.graph.links[link].schema = schema;
         self.add_pairing(stage, [after, before], &[link], pairing);
+    }
+
+    /// `places` are those of one column in the two inputs.
+    fn warn_of_unlike_padding(
+        &mut self,
+        stage: &ast::Stage,
+        inputs: &[LinkId],
+        places: &[Option<usize>],
+        has_history: bool,
+    ) {
+        let [after, before] = [0, 1].map(|side| places[side].map(|place| &self.schema(inputs[side]).columns()[place]));
+        let is_char = |column: &&Column| matches!(column.ty, Type::Char(2..));
+        let (side, padded, other) = match (after.filter(is_char), before.filter(is_char)) {
+            // A newer value is given the dimension's type, and with it the same padding.
+            (_, Some(_)) if has_history => return,
+            (Some(padded), _) => (0, padded, before),
+            (_, Some(padded)) => (1, padded, after),
+            (None, None) => return,
+        };
+        // A column that a source does not declare is text.
+        if other.map_or(self.schema(inputs[1 - side]).open != Open::Closed, |other| other.ty != padded.ty) {
+            let (name, ty) = (&padded.name, padded.ty);
+            let message = format!("`{name}` is a {ty}, which is padded with spaces, and they count in a comparison");
+            let warning = Diagnostic::warning(stage.inputs[side].span, message);
+            self.report(warning.help("declare it with the same type in both links"));
+        }
     }
 
     fn vet_delta_options(&mut self, settings: &Settings, has_history: bool) {

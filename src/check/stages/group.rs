@@ -8,7 +8,7 @@ use xfm_grammar::ast::{self, ExprKind, FieldKind};
 use super::nodes::Branch;
 use super::rewrite::{rewritten, unspellable};
 use crate::check::fields::Fields;
-use crate::check::graph::{Group, LinkId, NodeKind};
+use crate::check::graph::{Group, LinkId, Node, NodeKind};
 use crate::check::scope::{Place, Rows, Scope};
 use crate::check::settings::literal_options;
 use crate::check::typed::{Expr, Kind};
@@ -68,6 +68,7 @@ impl Checker<'_> {
         }
         let keys = self.grouping_keys(input, keys);
         let mut aggregates = Aggregates { rows: self.rows(stage, &[input]), keeps_rows, found: Vec::new() };
+        aggregates.rows.reads_text_exactly = true;
         let mut written = fields.to_vec();
         for field in &mut written {
             if let FieldKind::Derived { value, .. } = &mut field.kind {
@@ -82,9 +83,10 @@ impl Checker<'_> {
             Rows::new(&stage.name.text, [(stage.inputs[0].text.as_str(), self.schema(input)), ("`", &results)]);
         let mut grouped = self.schema(input).clone();
         for (index, column) in results.columns().iter().enumerate() {
-            let place = grouped.push(column.clone(), Access::Typed);
             let script = aggregates.found[index].as_ref().map_or(0..0, |(aggregate, _)| aggregate.script.clone());
-            rows.columns[place].column.name = self.excerpt(ast::Span::new(script.start, script.end));
+            let name = self.excerpt(ast::Span::new(script.start, script.end));
+            let place = grouped.push(Column { name: name.clone(), ..column.clone() }, Access::Typed);
+            rows.columns[place].column.name = name;
         }
         let own = Scope::over(self, &mut rows, Place::Derivation).fields(&written);
         let mut fields = if keeps_rows {
@@ -96,8 +98,11 @@ impl Checker<'_> {
         fields.overlay(own);
 
         let grouped = self.inner_link(stage, grouped);
-        self.add_group(stage, input, keys, aggregates, grouped);
+        self.add_group(stage, input, keys.clone(), aggregates, grouped);
         self.add_transformer(stage, grouped, rows, vec![Branch::all(link, fields)], None);
+        if !keeps_rows && let Some(Node { kind: NodeKind::Transformer(summary), .. }) = self.graph.nodes.last_mut() {
+            summary.row_key = keys;
+        }
     }
 
     fn add_group(&mut self, stage: &ast::Stage, input: LinkId, keys: Vec<SortKey>, found: Aggregates, link: LinkId) {
@@ -215,7 +220,7 @@ impl Checker<'_> {
                 let message = format!("`{}` takes a number, not {}", function.name(), noun(ty));
                 return refuse(value.span, message, "`Min`, `Max`, `First` and `Last` take any value");
             }
-            _ if function.takes_only_numbers() => Scope::new(self, Place::Constant).numeric(value),
+            _ if function.takes_only_numbers() => Scope::over(self, rows, Place::StageVariable).numeric(value),
             Function::Min | Function::Max if rows.is_untyped(&value) => {
                 self.needs_a_type(value.span);
                 value

@@ -1,8 +1,8 @@
 //! `delta` with `history`: the next state of a type 2 dimension.
 //!
 //! The dimension's current rows are paired with the newer link. One transformer then gives the dimension's rows, closed
-//! where they have changed or gone and overwritten where only uncompared columns differ, and the new versions. They are funnelled in that order to another, which has so seen
-//! the highest surrogate key before it needs a new one.
+//! where they have changed or gone and overwritten where only uncompared columns differ, and the new versions. They are
+//! funnelled in that order to another, which has so seen the highest surrogate key before it needs a new one.
 
 use xfm_grammar::{Span, ast};
 
@@ -23,6 +23,8 @@ const NEW: i64 = 1;
 const UNMATCHED: i64 = 2;
 const CHANGED: i64 = 3;
 
+type TypeTest = fn(Type) -> bool;
+
 /// The columns that keep a dimension's history, and what goes into them.
 struct Bookkeeping {
     surrogate_key: usize,
@@ -34,6 +36,12 @@ struct Bookkeeping {
     opens_at: Expr,
     closes_at: Expr,
     open_end: Expr,
+}
+
+impl Bookkeeping {
+    fn is_expired(&self, flag: Expr) -> Expr {
+        equal(flag, self.expired_value.clone())
+    }
 }
 
 impl Checker<'_> {
@@ -60,8 +68,8 @@ impl Checker<'_> {
         let [mut old, mut new] = [(); 2].map(|()| Fields::of_columns(&rows, 0..width, span));
         old.replace(books.surrogate_key, read(books.surrogate_key).required(Requirement::NotNull));
         let in_sequence = self.vet_sequence(closes.clone(), read(books.valid_from), books.opens_at.clone());
-        old.replace(books.valid_to, choice(closes.clone(), books.closes_at, read(books.valid_to)));
-        old.replace(books.current_flag, choice(closes, books.expired_value, read(books.current_flag)));
+        old.replace(books.valid_to, choice(closes.clone(), books.closes_at.clone(), read(books.valid_to)));
+        old.replace(books.current_flag, choice(closes, books.expired_value.clone(), read(books.current_flag)));
         for (column, place) in
             comparison.in_before.iter().enumerate().filter_map(|(column, place)| Some((column, (*place)?)))
         {
@@ -73,9 +81,9 @@ impl Checker<'_> {
             new.replace(place, value);
         }
         new.replace(books.surrogate_key, Expr::constant(Value::null(schema.columns()[books.surrogate_key].ty), span));
-        new.replace(books.valid_from, books.opens_at);
-        new.replace(books.valid_to, books.open_end);
-        new.replace(books.current_flag, books.current_value);
+        new.replace(books.valid_from, books.opens_at.clone());
+        new.replace(books.valid_to, books.open_end.clone());
+        new.replace(books.current_flag, books.current_value.clone());
 
         let links = [(); 2].map(|()| self.inner_link(stage, Schema::default()));
         let constraints = [any_of(vec![(NEW, Some(NEW))]).negated(), any_of(vec![(NEW, insert), (CHANGED, edit)])];
@@ -85,6 +93,7 @@ impl Checker<'_> {
         let check = rows.declare("", in_sequence.ty, span, false);
         rows.variables[check].variable.derivation = Some(in_sequence);
         self.add_transformer(stage, paired, rows, branches.collect(), None);
+        self.vet_returns(stage, &comparison, [links[1], dimension], &books);
 
         let mut all = Schema::default();
         all.open = schema.open;
@@ -113,6 +122,64 @@ impl Checker<'_> {
         self.assertion(is_right, message, span)
     }
 
+    /// Fails for a new version that would begin before an expired one of its key has ended.
+    fn vet_returns(
+        &mut self,
+        stage: &ast::Stage,
+        comparison: &Comparison,
+        [new, dimension]: [LinkId; 2],
+        books: &Bookkeeping,
+    ) {
+        let (span, keys) = (stage.name.span, comparison.keys_in_before());
+        let [late, first_late, none] = [(); 3].map(|()| self.inner_link(stage, Schema::default()));
+        let rows = self.rows(stage, &[dimension]);
+        let ends_later =
+            Expr::compare(Outcomes::GREATER, rows.read_column(books.valid_to, span), books.closes_at.clone(), span);
+        let is_late = Kind::And(vec![books.is_expired(rows.read_column(books.current_flag, span)), ends_later]);
+        self.pass_on(stage, dimension, rows, Some(Expr::new(is_late, Type::TRUTH, span)), late);
+        self.add_selection(stage, late, keys.clone(), Keep::First, first_late);
+
+        let codes = Codes { copy: Some(SAME), insert: None, delete: None, edit: None };
+        let mut pairing =
+            Pairing::new(Rule::Delta { codes }, keys.iter().map(|&key| [key; 2]).collect(), &stage.inputs[1].text);
+        pairing.ports.push(vec![Pick::Right(books.valid_to)]);
+        let ended = Schema::of([self.schema(dimension).columns()[books.valid_to].clone()]);
+        let overlaps = self.inner_link(stage, ended);
+        self.add_pairing(stage, [new, first_late], &[overlaps], pairing);
+
+        let rows = self.rows(stage, &[overlaps]);
+        let text = |text: &str| Expr::constant(text.into(), span);
+        let message = vec![
+            text("a version of this key held until "),
+            self.plain_text(rows.read_column(0, span)),
+            text(", so a change that is effective on "),
+            self.plain_text(books.closes_at.clone()),
+            text(" cannot start another"),
+        ];
+        let failure = self.assertion(rows.read_column(0, span).is_null(), message, span);
+        self.pass_on(stage, overlaps, rows, Some(failure), none);
+    }
+
+    /// 1 for a current row of the dimension and 0 for an expired one. Any other flag fails.
+    fn currency(&mut self, flag: Expr, books: &Bookkeeping) -> Expr {
+        let span = flag.span;
+        let text = |text: &str| Expr::constant(text.into(), span);
+        let mut shown = |value: &Expr| {
+            let quoted = Kind::Concat(vec![text("\""), self.plain_text(value.clone()), text("\"")]);
+            choice(value.clone().is_null(), text("NULL"), Expr::new(quoted, Type::TEXT, span))
+        };
+        let message = vec![
+            text("the flag "),
+            shown(&flag),
+            text(" is neither the `current_value`, "),
+            shown(&books.current_value),
+            text(", nor the `expired_value`, "),
+            shown(&books.expired_value),
+        ];
+        let expired = self.assertion(books.is_expired(flag.clone()), message, span);
+        choice(equal(flag, books.current_value.clone()), Expr::constant(1.into(), span), expired)
+    }
+
     /// A link with the dimension's columns, the newer link's as the dimension types them, and a code.
     fn pair_with_current(
         &mut self,
@@ -124,22 +191,22 @@ impl Checker<'_> {
         let Comparison { after, keys, compared, in_before, .. } = comparison;
         let (span, columns) = (stage.name.span, self.schema(dimension).columns().to_vec());
         let in_dimension = |key: &SortKey| Some(SortKey { column: in_before[key.column]?, ..*key });
-        let (one, zero) = (Expr::constant(1.into(), span), Expr::zero(Type::BIGINT, span));
+        let one = Expr::constant(1.into(), span);
 
         let rows = self.rows(stage, &[dimension]);
-        let is_current = equal(rows.read_column(books.current_flag, span), books.current_value.clone());
+        let is_current = self.currency(rows.read_column(books.current_flag, span), books);
         let own_types = self.schema(*after).columns().iter().map(|column| column.ty);
         let types = own_types.zip(in_before).map(|(own, place)| place.map_or(own, |place| columns[place].ty));
         let after = self.conformed(stage, *after, &types.enumerate().collect::<Vec<_>>());
         let newer = self.schema(after).columns().to_vec();
-        let [(left, on_left), (right, on_right)] = [(dimension, choice(is_current, one.clone(), zero)), (after, one)]
+        let [(left, on_left), (right, on_right)] = [(dimension, is_current), (after, one)]
             .map(|(link, mark)| self.with_values(stage, link, self.rows(stage, &[link]), vec![mark]));
 
         let rows = self.rows(stage, &[left]);
         let (is_current, [current, checked]) =
             (rows.read_column(on_left[0], span), [(); 2].map(|()| self.inner_link(stage, Schema::default())));
         self.pass_on(stage, left, rows, Some(is_current), current);
-        self.add_selection(stage, current, keys.iter().filter_map(in_dimension).collect(), Keep::Unique, checked);
+        self.add_selection(stage, current, comparison.keys_in_before(), Keep::Unique, checked);
 
         let keys = keys.iter().filter_map(|key| Some([in_dimension(key)?, *key]));
         let keys = keys.chain([[on_left[0], on_right[0]].map(SortKey::ascending)]).collect();
@@ -179,9 +246,9 @@ impl Checker<'_> {
     /// `None` after an error.
     fn bookkeeping(&mut self, stage: &ast::Stage, comparison: &Comparison, dimension: LinkId) -> Option<Bookkeeping> {
         let (settings, span) = (&comparison.settings, stage.name.span);
-        let is_flag: fn(Type) -> bool = |ty| ty.is_int() || ty.is_text();
-        let is_moment: fn(Type) -> bool = |ty| matches!(ty, Type::Date | Type::Timestamp(_));
-        let is_whole: fn(Type) -> bool = |ty| ty.scale() == Some(0);
+        let is_flag: TypeTest = |ty| ty.is_int() || ty.is_text();
+        let is_moment: TypeTest = |ty| matches!(ty, Type::Date | Type::Timestamp(_));
+        let is_whole: TypeTest = |ty| ty.scale() == Some(0);
         let wanted = [
             ("surrogate_key", "surrogate_key", is_whole, "BigInt"),
             ("valid_from", "valid_from", is_moment, "Date or Timestamp"),

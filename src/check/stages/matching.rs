@@ -27,7 +27,31 @@ pub fn like_type(one: Type, other: Type) -> Option<Type> {
     common_type(one, other).filter(|_| one.is_text() == other.is_text() || one == Type::Null || other == Type::Null)
 }
 
+/// Whether every value of an exact type stays itself, and equal to its like, among values of a floating type.
+fn survives_among(exact: Type, floating: Type) -> bool {
+    let is_short = exact.range().is_some_and(|(_, most)| most < 10_i128.pow(f64::DIGITS));
+    is_short && (floating == Type::Double || exact.scale() == Some(0))
+}
+
 impl Checker<'_> {
+    /// The error for a column that is floating in one input, and exact with more digits in another.
+    fn loss_of_digits(&self, stage: &ast::Stage, inputs: &[LinkId], places: &[Option<usize>]) -> Option<Diagnostic> {
+        let found = || {
+            let all = stage.inputs.iter().zip(inputs).zip(places);
+            all.filter_map(|((name, &link), place)| Some((name, &self.schema(link).columns()[(*place)?])))
+        };
+        let (one, floating) = found().find(|(_, column)| column.ty.is_floating())?;
+        let (other, exact) = found().find(|(_, it)| it.ty.scale().is_some() && !survives_among(it.ty, floating.ty))?;
+        let message =
+            format!("`{}` is {} in `{}` and {} in `{}`", exact.name, exact.ty, other.text, floating.ty, one.text);
+        let help = format!(
+            "declare it with the same type in both sources, or convert one in a transformer: `{0} {1} = {0};`",
+            quote_name(&exact.name),
+            exact.ty
+        );
+        Some(Diagnostic::error(one.span, message).label(format!("a {} would lose digits", floating.ty)).help(help))
+    }
+
     /// The column that can take the values at `places` in the stage's inputs, or `None` after an error.
     pub(super) fn shared_column(
         &mut self,
@@ -35,6 +59,10 @@ impl Checker<'_> {
         inputs: &[LinkId],
         places: &[Option<usize>],
     ) -> Option<(Column, Access)> {
+        if let Some(error) = self.loss_of_digits(stage, inputs, places) {
+            self.report(error);
+            return None;
+        }
         let mut found = places.iter().enumerate().filter_map(|(input, place)| Some((input, (*place)?)));
         let (first, place) = found.next()?;
         let (mut column, mut access) =

@@ -43,6 +43,10 @@ impl Charset {
         self.encoding == UTF_8
     }
 
+    pub fn is_single_byte(&self) -> bool {
+        self.encoding.is_single_byte()
+    }
+
     pub fn name(&self) -> &'static str {
         match self.last_character {
             '\x7F' => "ASCII",

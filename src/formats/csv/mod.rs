@@ -4,6 +4,7 @@
 //! [`decode`] fills the cells that the [`plan`] asks for; [`source`] runs all that on each thread. Writing is
 //! [`target`]. Rows, counts and messages are the same for any number of threads and any block size.
 
+mod append;
 mod cut;
 mod decode;
 mod dialect;

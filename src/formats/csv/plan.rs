@@ -71,7 +71,7 @@ impl Plan {
         }
         let mut fields = Vec::new();
         for (field, ((column, own), (position, is_spelled))) in heading.columns.iter().zip(uses).enumerate() {
-            let reader = FieldReader::new(column, own, options)?;
+            let reader = FieldReader::new(column, own, options)?.parted_by(&heading.dialect.delimiter);
             let may_be_null = reader.null_text().is_some() && (is_spelled || !column.nullable);
             if position.is_some() || may_be_null || column.ty != Type::TEXT {
                 fields.push(FieldPlan { field, quick: Quick::new(&reader), reader, position, is_spelled });

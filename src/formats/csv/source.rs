@@ -1,5 +1,6 @@
 //! A CSV source: the files of a location, read by every thread at once.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -16,10 +17,10 @@ use crate::flow::{Count, Event, Failure, Flow, Outlet, Source, Stop, Tally, Tick
 use crate::formats::bytes::ByteReader;
 use crate::formats::field::{FieldReader, vet_formats};
 use crate::formats::header::fold;
-use crate::formats::{Input, SourceSpec};
+use crate::formats::{Input, SourceSpec, UNREADABLE_ADVICE};
 use crate::options::Options;
 use crate::rows::{Block, BlockBuffer, Layout, OWN_TEXT, Origin, SHARED_TEXT};
-use crate::value::{Cell, Column, Loss, Type};
+use crate::value::{Cell, Column, Loss, Type, quoted};
 
 /// Cells in a row of the reject link.
 const REJECT_WIDTH: usize = 4;
@@ -119,8 +120,16 @@ impl Input for CsvInput {
     }
 
     fn into_source<'a>(self: Box<Self>, layout: &'a Layout, tally: &'a Tally) -> Box<dyn Source + 'a> {
+        let has_several_files = self.files.paths.len() > 0;
         let queue = Mutex::new(Queue { files: self.files, feed: None, tickets: 0, failed: false });
-        Box::new(CsvSource { layout, tally, queue, carry: Turn::default(), useful_threads: self.useful_threads })
+        Box::new(CsvSource {
+            layout,
+            tally,
+            queue,
+            carry: Turn::default(),
+            useful_threads: self.useful_threads,
+            has_several_files,
+        })
     }
 }
 
@@ -130,6 +139,7 @@ struct CsvSource<'a> {
     queue: Mutex<Queue>,
     carry: Turn<Carry>,
     useful_threads: usize,
+    has_several_files: bool,
 }
 
 struct Queue {
@@ -154,11 +164,7 @@ impl Source for CsvSource<'_> {
                 }
             };
             if let Some(first) = decoder.unreadable.first().filter(|_| !plan.rejects) {
-                let failure = Failure::new(first.fault.message()).at(first.origin);
-                cut.failure = Some(match first.field {
-                    Some(field) => failure.in_column(&plan.fields[field].reader.column.name),
-                    None => failure,
-                });
+                cut.failure = Some(failure_of(first, plan, &text[span_of(first, plan, index)]));
             }
 
             let ticket = if cut.failure.is_some() { ticket.partial() } else { ticket };
@@ -207,10 +213,13 @@ impl CsvSource<'_> {
     fn reject(&self, unreadable: &[Unreadable], plan: &Plan, index: &Index, rows: &mut BlockBuffer) {
         rows.clear();
         let mut counts = hashbrown::HashMap::new();
-        for &Unreadable { origin, field, label, ref fault } in unreadable {
-            let text = index.span(&index.records[origin.arrival as usize], plan.heading.dialect.gap());
+        for record @ &Unreadable { origin, field, label, ref fault } in unreadable {
+            let text = span_of(record, plan, index);
             rows.cells.extend([origin.cell(), Cell::from_text(SHARED_TEXT, text), Cell::from_int(origin.line as i64)]);
             let start = rows.text.len();
+            if self.has_several_files {
+                rows.text.extend([&*plan.short_name, ": "]);
+            }
             rows.text.extend(field.into_iter().flat_map(|field| [&*plan.fields[field].reader.column.name, ": "]));
             rows.text.push_str(fault.message());
             rows.cells.push(Cell::from_text(OWN_TEXT, start..rows.text.len()));
@@ -221,6 +230,20 @@ impl CsvSource<'_> {
             self.tally.add(Event::Rejected, &(column + label), count);
         }
     }
+}
+
+fn span_of(unreadable: &Unreadable, plan: &Plan, index: &Index) -> Range<usize> {
+    index.span(&index.records[unreadable.origin.arrival as usize], plan.heading.dialect.gap())
+}
+
+/// For a record that no reject link takes.
+fn failure_of(unreadable: &Unreadable, plan: &Plan, record: &str) -> Failure {
+    let failure = Failure::new(unreadable.fault.message()).at(unreadable.origin);
+    if let Some(field) = unreadable.field {
+        return failure.in_column(&plan.fields[field].reader.column.name).help(UNREADABLE_ADVICE);
+    }
+    let doubt = if plan.heading.is_guessed { "; if the header was mistaken, set `skip` or `delimiter`" } else { "" };
+    failure.help(format!("the line is {}: {UNREADABLE_ADVICE}{doubt}", quoted(record)))
 }
 
 /// Decodes the records, and gives the text that the cells point into, or the place of a byte that is not UTF-8.

@@ -1,20 +1,16 @@
 //! A CSV target. Each thread spells its own block, and only the writing takes turns.
 
-use std::io::{Read, Write};
+use std::io::Write;
 
-use super::encoding::TextReader;
-use super::index::is_line_end;
+use super::append;
 use super::pen::{Page, Pen};
 use super::style::Style;
-use super::top::Top;
 use crate::flow::{End, Failure, Outlet, Step, Stop, Ticket, Turn, Worker};
-use crate::formats::bytes::ByteReader;
-use crate::formats::header::fold;
 use crate::formats::{OutputFile, Outputs, TargetSpec};
 use crate::rows::{Block, Layout, Origin, Slot};
 use crate::value::calendar::Date;
 use crate::value::spell::{self, Ascii};
-use crate::value::{Cell, Column, DecimalType, Precision, Type, iso, number, quoted};
+use crate::value::{Cell, DecimalType, Precision, Type, iso, number, quoted};
 
 pub fn open(
     outputs: &mut Outputs,
@@ -22,7 +18,7 @@ pub fn open(
     layout: &Layout,
     cells: &[usize],
 ) -> Result<Box<dyn Step>, Failure> {
-    let style = Style::new(spec.options, spec.columns)?;
+    let mut style = Style::new(spec.options, spec.columns)?;
     let file = outputs.create(spec.link, spec.location, spec.options.flag("append") == Some(true))?;
     let has_header = spec.options.flag("header") != Some(false);
     let mut start = Page::default();
@@ -30,7 +26,7 @@ pub fn open(
         if !file.continues() {
             pen.put(if style.charset.wants_mark { "\u{FEFF}" } else { "" });
             has_header.then(|| write_header(pen, &style)).transpose()?;
-        } else if !check_continued(spec, &style, has_header)? {
+        } else if !append::continue_file(spec, &mut style, has_header)? {
             pen.put_bytes(style.line_end);
         }
         encode(pen, &style, 0, &mut Vec::new())
@@ -67,33 +63,6 @@ fn write_header(pen: &mut Pen<'_>, style: &Style) -> Result<(), Failure> {
     }
     pen.put_bytes(style.line_end);
     Ok(())
-}
-
-/// Checks that a file which is being appended to has this header and encoding, and tells whether its last line is ended.
-fn check_continued(spec: &TargetSpec<'_>, style: &Style, has_header: bool) -> Result<bool, Failure> {
-    let path = spec.location.path();
-    let refuse = |why: String| Err(Failure::cannot(format_args!("append to {}", path.display()), why));
-    let mut top = Top::new(ByteReader::open(Some(&path))?, style.charset, 0)?;
-    if top.reader.charset.name() != style.charset.name() {
-        return refuse(format!("it is in {}, so `encoding` must be too", top.reader.charset.name()));
-    }
-    if has_header {
-        let first = top.lines(&style.dialect, 1)?.pop().map_or(Vec::new(), |line| line.fields);
-        let names = |(field, (column, _)): (&String, &(Column, _))| {
-            let (field, name) = (fold(field), fold(&column.name));
-            field == name || style.dialect.is_fixed_width() && name.starts_with(&field)
-        };
-        if first.len() != spec.columns.len() || !first.iter().zip(spec.columns).all(names) {
-            let found = quoted(&first.join(&style.dialect.delimiter));
-            return refuse(format!("its header, {found}, does not name the columns of `{}` in their order", spec.link));
-        }
-    }
-    let mut reader = TextReader::new(ByteReader::open(Some(&path))?, style.charset)?;
-    let (mut buffer, mut last) = (vec![0; 64 << 10], b'\n');
-    while let read @ 1.. = reader.read(&mut buffer).map_err(|error| reader.bytes.failure(error))? {
-        last = buffer[read - 1];
-    }
-    Ok(is_line_end(last))
 }
 
 struct CsvTarget {

@@ -28,6 +28,13 @@ pub struct Settings {
     pub charset: Charset,
 }
 
+impl Settings {
+    fn has_decimal_comma(&self) -> bool {
+        let own = self.declared.iter().flatten().map(|(_, own)| own);
+        own.chain([&self.options]).any(|options| options.text("decimal_mark") == Some(","))
+    }
+}
+
 /// What is the same for every row of one file.
 pub struct Heading {
     pub file: u32,
@@ -39,6 +46,8 @@ pub struct Heading {
     pub first_line: u64,
     /// The lines above the rows, but for the header.
     pub skipped: Count,
+    /// Whether only the shape of the lines told which is the header.
+    pub is_guessed: bool,
 }
 
 pub struct Top {
@@ -50,6 +59,8 @@ pub struct Top {
     file: u32,
     line: u64,
     ended: bool,
+    /// Whether the file has ended in the middle of a line.
+    pub lacks_line_end: bool,
 }
 
 impl Top {
@@ -61,6 +72,7 @@ impl Top {
             file,
             line: 1,
             ended: false,
+            lacks_line_end: false,
         })
     }
 
@@ -72,6 +84,7 @@ impl Top {
         for dialect in dialects.iter_mut().filter(|_| has_header && options.text("delimiter").is_none()) {
             dialect.spaced = self.is_spaced(dialect)?;
         }
+        let is_guessed = has_header && declared.is_none() && options.count("skip").is_none();
         let (mut dialect, header) = match declared {
             Some(declared) if has_header && !settings.dialect.is_fixed_width() => {
                 // Most headers are on the first line, and finding them there spares splitting a hundred more.
@@ -80,12 +93,12 @@ impl Top {
                 (dialect, Some(header))
             }
             _ => {
-                let (dialect, mut lines) = self.choose_dialect(&dialects, declared.map(<[_]>::len))?;
+                let (dialect, mut lines) = self.choose_dialect(&dialects, settings)?;
                 let first = lines.iter().position(|line| !line.is_blank());
                 let header = match (first, declared) {
                     (_, Some(_)) if !has_header => None,
                     (None, _) => return Err(self.explain(header::no_header(self.name()))),
-                    (Some(_), None) if has_header && options.count("skip").is_none() && dialect.gap() > 0 => {
+                    (Some(_), None) if is_guessed && dialect.gap() > 0 && !self.starts_with_empty_row(&lines) => {
                         Some(header::find_undeclared(&lines, self.name())?)
                     }
                     (first, _) => first,
@@ -118,7 +131,15 @@ impl Top {
         }
         let skipped = Count { times: above, first_line: Some(1) };
         let charset = self.reader.charset;
-        Ok(Heading { file: self.file, dialect, charset, columns, trailing, first_line: self.line, skipped })
+        Ok(Heading { file: self.file, dialect, charset, columns, trailing, first_line: self.line, skipped, is_guessed })
+    }
+
+    /// Whether it is one column whose first row is `""`, as xfm writes an empty one. That is no gap below a title.
+    fn starts_with_empty_row(&self, lines: &[Line]) -> bool {
+        let mut top = self.unread.split(|&byte| index::is_line_end(byte)).filter(|line| !line.is_empty());
+        lines.iter().all(|line| line.fields.len() == 1)
+            && top.next().is_some_and(|header| !header.starts_with(b"\""))
+            && top.next() == Some(b"\"\"")
     }
 
     fn name(&self) -> &str {
@@ -148,6 +169,8 @@ impl Top {
             None => USUAL_DELIMITERS.map(|delimiter| dialect.with_delimiter(delimiter)).into(),
         };
         dialects.retain(|it| it.quote != it.delimiter.bytes().next());
+        // A header of one name fits every delimiter, and then the first is taken.
+        dialects.sort_by_key(|it| it.delimiter == "," && settings.has_decimal_comma());
         Ok(if dialects.is_empty() { vec![dialect.clone()] } else { dialects })
     }
 
@@ -177,24 +200,29 @@ impl Top {
         Ok((dialects[reading].clone(), readings[reading].swap_remove(line)))
     }
 
-    /// The dialect under which most lines agree on their number of fields, or have the `declared` number.
-    fn choose_dialect(
-        &mut self,
-        dialects: &[Dialect],
-        declared: Option<usize>,
-    ) -> Result<(Dialect, Vec<Line>), Failure> {
+    /// The dialect under which most lines agree on their number of fields, or have the declared number.
+    fn choose_dialect(&mut self, dialects: &[Dialect], settings: &Settings) -> Result<(Dialect, Vec<Line>), Failure> {
+        let declared = settings.declared.as_ref().map(Vec::len);
         let mut readings = self.readings(dialects, LINES_SEARCHED)?;
-        let score = |lines: &Vec<Line>| {
+        let score = |(lines, dialect): (&Vec<Line>, &Dialect)| {
             let filled = || lines.iter().filter(|line| !line.is_blank());
-            let (fields, agreeing) = match declared {
-                Some(fields) => {
-                    (fields, filled().filter(|it| (it.extent()..=it.fields.len()).contains(&fields)).count())
-                }
-                None => header::most_common(filled().map(|line| line.fields.len())),
+            let fields = declared.unwrap_or_else(|| header::most_common(filled().map(|line| line.fields.len())).0);
+            let agrees = |line: &&Line| match declared {
+                Some(_) => (line.extent()..=line.fields.len()).contains(&fields),
+                None => line.fields.len() == fields,
             };
-            (if fields > 1 { agreeing } else { 0 }, filled().next().is_some_and(|first| first.fields.len() > 1))
+            let parts_first = filled().next().is_some_and(|first| first.fields.len() > 1);
+            let is_number = |line: &Line| line.fields.len() <= 2 && line.fields.iter().all(|it| header::is_figure(it));
+            let parts_numbers = dialect.delimiter == "," && settings.has_decimal_comma() && !parts_first;
+            if fields <= 1 || (parts_numbers && filled().filter(|line| line.fields.len() > 1).all(is_number)) {
+                return (0, false, parts_first);
+            }
+            // Lines that differ may be a title, but only above the rest.
+            let is_unbroken = filled().skip_while(|line| !agrees(line)).all(|line| agrees(&line));
+            let agreeing = filled().filter(agrees).count();
+            (agreeing, agreeing > 0 && is_unbroken, parts_first)
         };
-        let scores: Vec<_> = readings.iter().map(score).collect();
+        let scores: Vec<_> = readings.iter().zip(dialects).map(score).collect();
         let mut best = (0..scores.len()).filter(|&reading| Some(&scores[reading]) == scores.iter().max());
         let reading = best.next().unwrap_or(0);
         if let Some(rival) = best.next().filter(|_| scores[reading].0 > 0) {
@@ -254,6 +282,36 @@ impl Top {
         Ok(lines.collect())
     }
 
+    /// The line end of the next record, if it has one of its own.
+    pub fn line_end(&mut self, dialect: &Dialect) -> Result<Option<&'static [u8]>, Failure> {
+        let bytes = self.index(dialect, 1)?.bytes;
+        let found = [&b"\r\n"[..], b"\n", b"\r"].into_iter().find(|end| self.unread[..bytes].ends_with(end));
+        Ok(found.filter(|_| !self.lacks_line_end || bytes < self.unread.len()))
+    }
+
+    /// Consumes the rest of the file, which must be text and whole records, and tells whether it was all ASCII.
+    pub fn skim(&mut self, dialect: &Dialect) -> Result<bool, Failure> {
+        let mut is_ascii = true;
+        loop {
+            let index = self.index(dialect, usize::MAX)?;
+            is_ascii &= self.decoded(index.bytes)?.is_ascii();
+            match (index.bytes, index.open_quote) {
+                (0, Some(open)) => return Err(cut::unclosed(open, self.line).at(self.origin(open.line))),
+                (0, None) if self.ended => return Ok(is_ascii),
+                (0, None) => return Err(cut::too_long().at(self.origin(0))),
+                _ => self.consume(index.bytes, index.lines),
+            }
+        }
+    }
+
+    /// The next so many bytes, if they are text.
+    fn decoded(&self, bytes: usize) -> Result<&str, Failure> {
+        str::from_utf8(&self.unread[..bytes]).map_err(|error| {
+            let before = &self.unread[..error.valid_up_to()];
+            encoding::undecodable(self.reader.charset, before).at(self.origin(plain::count_lines(before)))
+        })
+    }
+
     fn index(&mut self, dialect: &Dialect, count: usize) -> Result<Index, Failure> {
         let mut index = Index::default();
         loop {
@@ -268,9 +326,7 @@ impl Top {
 
     fn consume_header(&mut self, dialect: &Dialect) -> Result<(), Failure> {
         let (index, origin) = (self.index(dialect, 1)?, self.origin(0));
-        if let Err(error) = str::from_utf8(&self.unread[..index.bytes]) {
-            return Err(encoding::undecodable(self.reader.charset, &self.unread[..error.valid_up_to()]).at(origin));
-        }
+        self.decoded(index.bytes)?;
         if !dialect.is_fixed_width() && index.records.iter().any(|record| record.shape == Shape::Malformed) {
             return Err(Failure::new(cut::TEXT_AFTER_QUOTE).at(origin));
         }
@@ -306,6 +362,7 @@ impl Top {
         let read = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.unread);
         self.ended = read.map_err(|error| self.reader.bytes.failure(error))? < wanted;
         if self.ended && self.unread.last().is_some_and(|&last| last != b'\n') {
+            self.lacks_line_end = !self.unread.ends_with(b"\r");
             self.unread.push(b'\n');
         }
         Ok(true)
@@ -320,11 +377,9 @@ impl Top {
     fn explain(&mut self, failure: Failure) -> Failure {
         let standard = Dialect { delimiter: ",".into(), quote: Some(b'"'), ..Dialect::default() };
         let Ok(index) = self.index(&standard, 1) else { return failure };
-        match (index.open_quote, str::from_utf8(&self.unread[..index.bytes])) {
+        match (index.open_quote, self.decoded(index.bytes)) {
             (Some(open), _) => cut::unclosed(open, self.line).at(self.origin(open.line)),
-            (_, Err(error)) => {
-                encoding::undecodable(self.reader.charset, &self.unread[..error.valid_up_to()]).at(self.origin(0))
-            }
+            (_, Err(undecodable)) => undecodable,
             _ if index.bytes == 0 && !self.ended => cut::too_long().at(self.origin(0)),
             _ => failure,
         }

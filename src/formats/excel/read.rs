@@ -109,6 +109,9 @@ fn find_area(sheet: &mut Sheet, options: &Options, declared: Option<&Declared>) 
     aligned.iter_mut().for_each(|line| drop(line.fields.drain(..start(line).unwrap_or(0).min(common))));
     let index = match declared {
         Some(declared) => header::find_declared(&[&aligned], declared, &sheet.name)?.1,
+        None if options.count("skip").is_some() => {
+            aligned.iter().position(|line| !line.is_blank()).ok_or_else(|| header::no_header(&sheet.name))?
+        }
         None => header::find_undeclared(&aligned, &sheet.name)?,
     };
     let first_column = margin(&lines[index..]).min(start(&lines[index]).unwrap_or(0));

@@ -1,7 +1,9 @@
 //! The block that a table's values are read into, by row or by column, and the rows in it that cannot be read.
 
 use super::datum::{Buffers, Datum, DatumReader};
+use super::source::Chunk;
 use crate::flow::{Count, Failure, Outlet, Stop, Ticket};
+use crate::formats::UNREADABLE_ADVICE;
 use crate::rows::{Block, Origin, SHARED_TEXT};
 use crate::value::{Cell, Fault, FaultKind};
 
@@ -16,15 +18,20 @@ pub struct Wanted {
     pub guessed: bool,
 }
 
-/// Writes the row with this index as a reject link shows it.
-type Describe<'a> = &'a dyn Fn(usize, &mut String);
-
 struct Refusal {
     row: usize,
     field: usize,
     column: Option<String>,
     guessed: bool,
     fault: Fault,
+}
+
+/// What a reject link is told of the rows that it takes.
+#[derive(Clone, Copy)]
+pub struct Rejecting<'a> {
+    pub chunk: &'a dyn Chunk,
+    /// The file's name, if the source reads several.
+    pub file: Option<&'a str>,
 }
 
 #[derive(Default)]
@@ -92,29 +99,30 @@ impl Rows {
         self.cells.chunks_exact_mut(self.width).for_each(|row| row[position] = cell);
     }
 
-    /// Pushes the rows. With `describe`, which spells a row, the refused ones go to port 1; without, the first of them
+    /// Pushes the rows. With `rejecting`, the refused ones go to port 1; without, the first of them
     /// is a failure. It gives the number refused under each reason.
     pub fn push(
         &mut self,
         ticket: Ticket,
-        describe: Option<Describe<'_>>,
+        rejecting: Option<Rejecting<'_>>,
         out: &mut Outlet<'_>,
     ) -> Result<Vec<(String, u64)>, Stop> {
         let mut refusals = std::mem::take(&mut self.refusals);
         refusals.sort_by_key(|refusal| (refusal.row, refusal.fault.kind() != FaultKind::Fatal, refusal.field));
         refusals.dedup_by_key(|refusal| refusal.row);
-        let fatal = refusals.iter().position(|it| describe.is_none() || it.fault.kind() == FaultKind::Fatal);
+        let fatal = refusals.iter().position(|it| rejecting.is_none() || it.fault.kind() == FaultKind::Fatal);
         let (rejected, rest) = refusals.split_at(fatal.unwrap_or(refusals.len()));
         let failure = rest.first().map(|refusal| refusal.failure(self.origin(refusal.row)));
         let end = rest.first().map_or(self.count, |refusal| refusal.row);
 
         let (mut cells, mut text, mut reasons) = (Vec::new(), String::new(), Vec::new());
-        for (refusal, describe) in rejected.iter().zip(describe.into_iter().cycle()) {
+        for (refusal, Rejecting { chunk, file }) in rejected.iter().zip(rejecting.into_iter().cycle()) {
             let (origin, start) = (self.origin(refusal.row), text.len());
-            describe(refusal.row, &mut text);
+            chunk.describe(refusal.row, &mut text);
             cells.extend([origin.cell(), Cell::from_text(SHARED_TEXT, start..text.len())]);
-            cells
-                .extend([Cell::from_int(origin.line as i64), keep(&mut text, &refusal.about(refusal.fault.message()))]);
+            let reason =
+                file.map_or(String::new(), |file| format!("{file}: ")) + &refusal.about(refusal.fault.message());
+            cells.extend([Cell::from_int(origin.line as i64), keep(&mut text, &reason)]);
             reasons.push((refusal.about(refusal.fault.kind().label()), origin.line));
         }
         self.remove(rejected, end);
@@ -122,7 +130,7 @@ impl Rows {
         let ticket = if failure.is_some() { ticket.partial() } else { ticket };
         let rows = Block { cells: &self.cells, width: self.width, shared_text: &self.buffers.text, own_text: "" };
         out.push(0, ticket, rows);
-        if describe.is_some() {
+        if rejecting.is_some() {
             out.push(1, ticket, Block { cells: &cells, width: 4, shared_text: &text, own_text: "" });
         }
         failure.map_or(Ok(reasons), |failure| Err(failure.into()))
@@ -149,7 +157,8 @@ impl Refusal {
     }
 
     fn failure(&self, origin: Origin) -> Failure {
-        let failure = Failure::new(self.fault.message()).at(origin);
+        let help = (self.fault.kind() != FaultKind::Fatal).then(|| UNREADABLE_ADVICE.to_owned());
+        let failure = Failure { help, ..Failure::new(self.fault.message()).at(origin) };
         match &self.column {
             Some(column) if self.guessed => failure
                 .in_column(column)

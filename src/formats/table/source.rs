@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use hashbrown::HashMap;
 
 use super::datum::DatumReader;
-use super::rows::{Rows, Wanted};
+use super::rows::{Rejecting, Rows, Wanted};
 use crate::flow::{Count, Event, Failure, Flow, Outlet, Source, Stop, Tally, Ticket, lock};
 use crate::formats::Input;
 use crate::formats::header::{MAX_COLUMNS, fold};
@@ -161,8 +161,9 @@ impl Input for TableInput {
 
     fn into_source<'a>(self: Box<Self>, layout: &'a Layout, tally: &'a Tally) -> Box<dyn Source + 'a> {
         let Self { first, later, options, bound, is_declared, .. } = *self;
+        let has_several_files = later.as_ref().is_some_and(|(_, paths)| !paths.is_empty());
         let progress = Mutex::new(Progress { tickets: 0, current: None, first: Some(first), later });
-        Box::new(TableSource { progress, options, bound, is_declared, layout, tally })
+        Box::new(TableSource { progress, options, bound, is_declared, has_several_files, layout, tally })
     }
 }
 
@@ -171,6 +172,7 @@ struct TableSource<'a> {
     options: Options,
     bound: Vec<(Column, Options)>,
     is_declared: Vec<bool>,
+    has_several_files: bool,
     layout: &'a Layout,
     tally: &'a Tally,
 }
@@ -255,8 +257,8 @@ impl TableSource<'_> {
             rows.fill(position, &plan.name);
         }
         rows.skipped.drain(..).for_each(|(reason, count)| self.tally.add(Event::Skipped, reason, count));
-        let describe = |row, text: &mut String| chunk.describe(row, text);
-        for (reason, line) in rows.push(ticket, self.rejects().then_some(&describe), out)? {
+        let rejecting = Rejecting { chunk, file: self.has_several_files.then_some(&plan.name) };
+        for (reason, line) in rows.push(ticket, self.rejects().then_some(rejecting), out)? {
             self.tally.add(Event::Rejected, &reason, Count { times: 1, first_line: Some(line) });
         }
         out.check()

@@ -52,9 +52,11 @@ impl Job {
         if extension != "html" && extension != "htm" {
             return Err(Error::Usage(format!("the report is a web page, and the name {path} does not end in .html")));
         }
+        let location = Location { text: path, base: "".as_ref() };
+        self.protect_scripts("the report", location)?;
         let mut outputs = Outputs::default();
         run.out_dir.iter().try_for_each(|folder| outputs.create_folder(folder))?;
-        let mut file = outputs.create("the report", Location { text: path, base: "".as_ref() }, false)?;
+        let mut file = outputs.create("the report", location, false)?;
 
         let (secrets, inputs, witness) =
             (Secrets::new(self, &run), run.input_locations(), Arc::new(Witness::default()));

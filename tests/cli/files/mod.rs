@@ -1,6 +1,7 @@
 //! Files as people save them, and runs that lose nothing.
 
 mod accounting;
+mod headers;
 mod large;
 #[cfg(target_os = "linux")]
 mod limits;

@@ -148,3 +148,34 @@ fn an_option_from_a_parameter_is_vetted_before_any_file_is_opened() {
         folder.write("job.xfm", format!("param P VarChar; {script}")).run_job(&["-p", "P=x"]).ends(2, &[complaint]);
     }
 }
+
+#[test]
+fn between_semicolons_a_point_before_three_digits_needs_a_decimal_mark() {
+    let script = |options: &str| format!("source s {options} {{ N Integer; Pay Decimal(9,2); }}");
+    for row in ["45.000;1", "1;2.500", "1;-2.500", "1;(2.500)", "1;1.234"] {
+        refused(&script(""), format!("N;Pay\n{row}\n"), &["line 2", "`decimal_mark`"]);
+    }
+    let both = "N;Pay\n45.000;2.500\n";
+    assert_eq!(printed(&script("with (decimal_mark = ',')"), both), "N,Pay\n45000,2500.00\n");
+    assert_eq!(printed(&script("with (decimal_mark = '.')"), both), "N,Pay\n45,2.50\n");
+    assert_eq!(printed(&script(""), both.replace(';', "|")), "N,Pay\n45,2.50\n");
+    assert_eq!(printed(&script(""), "N;Pay\n1234.000;0.500\n"), "N,Pay\n1234,0.50\n");
+    assert_eq!(printed("source s { Pay Decimal(9,3); }", "N;Pay\n1;2.500\n"), "N,Pay\n1,2.500\n");
+}
+
+#[test]
+fn an_unreadable_line_is_shown_with_the_remedy() {
+    refused(DECLARED, format!("{CLEAN}Total 2.60\n"), &["line 4", "\"Total 2.60\"", "reject = "]);
+    refused(DECLARED, format!("{CLEAN}two,pin,1\n"), &["line 4", "\"two\"", "reject = "]);
+    refused(UNDECLARED, format!("{CLEAN}Total 2.60\n"), &["`skip` or `delimiter`"]);
+}
+
+#[test]
+fn a_reject_names_its_file_if_there_are_several() {
+    let folder = Workdir::new();
+    folder.write("job.xfm", "source s with (reject = 'bad') { N Integer; } target s to 'good.txt'; target bad to '-';");
+    folder.write("a.csv", "N\n1\n").write("b.csv", "N\nx\n");
+    let rejects = |files: &str| folder.xfm(&["run", "job.xfm", files]).ends(0, &[]).stdout.clone();
+    assert!(rejects("*.csv").contains("x,2,\"b.csv: N: "));
+    assert!(rejects("b.csv").contains("x,2,\"N: "));
+}

@@ -102,3 +102,45 @@ fn for_a_spreadsheet_formulas_stay_text_and_numbers_stay_numbers() {
         "\u{FEFF}N,'=A\n-1,'=1+2\n2,'@SUM(A1)\n3,'-2+3\n4,'+44 20\n5,-2.5\n6,\"'\t=x,y\"\n7,a=b\n"
     );
 }
+
+#[test]
+fn appended_rows_can_be_read_back_with_the_old_ones() {
+    let append = |options: &str, old: &[u8]| {
+        let folder =
+            Workdir::with_job(&format!("source s; target s to 'log.csv' with (append = true{options});"), "A\né\n");
+        let ran = folder.write("log.csv", old).run_job(&[]);
+        (ran, fs::read(folder.path("log.csv")).unwrap())
+    };
+    let legacy = ", encoding = 'windows-1252'";
+    assert_eq!(append("", b"A\r\nx").1, "A\r\nx\r\né\r\n".as_bytes());
+    assert_eq!(append("", b"A").1, "A\né\n".as_bytes());
+    assert_eq!(append(", line_end = 'lf'", b"A\r\n").1, "A\r\né\n".as_bytes());
+    assert_eq!(append(legacy, b"A\n\xE8\n").1, b"A\n\xE8\n\xE9\n");
+    let long = format!("A\n{}", "\"x\ny\"\n".repeat(300_000));
+    assert!(append("", long.as_bytes()).1 == format!("{long}é\n").as_bytes());
+
+    for (options, old, complaint) in [
+        ("", &b"A\n\xE8\n"[..], "`encoding`"),
+        (legacy, "A\nè\n".as_bytes(), "it is in UTF-8"),
+        ("", b"A\nx\n\"open\n", "line 3: the quote"),
+    ] {
+        let (ran, now) = append(options, old);
+        ran.ends(1, &["cannot append", complaint]);
+        assert_eq!(now, old);
+    }
+}
+
+#[test]
+fn no_output_replaces_a_script() {
+    let (script, module) = ("use \"rules.xfm\"; source s;", "// Shared rules.\n");
+    let folder = Workdir::with_job(script, "A\n1\n");
+    folder.write("rules.xfm", module);
+    for arguments in
+        [["--summary", "job.xfm"], ["--summary", "rules.xfm"], ["-o", "s=./job.xfm"], ["-o", "s=rules.xfm"]]
+    {
+        folder.run_job(&arguments).ends(2, &["would replace the script"]);
+    }
+    folder.run_job(&["--report", "job.xfm"]).ends(2, &[]);
+    assert_eq!([folder.read("job.xfm"), folder.read("rules.xfm")], [script, module]);
+    folder.write("job.xfm", "source s; target s to 'job.xfm';").run_job(&[]).ends(2, &["would replace the script"]);
+}

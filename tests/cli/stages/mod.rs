@@ -2,4 +2,5 @@
 
 #[cfg(feature = "sqlite")]
 mod against_sqlite;
+mod refusals;
 mod spilling;
