@@ -60,16 +60,7 @@ PAIRS = [
     ),
     Pair("FatmaNabilEbrahim", "CaseStudyQ1.dsx", "RETAIL_DATA_MART.txt"),
     Pair("FatmaNabilEbrahim", "CaseStudyQ1Test.dsx", "RETAIL_DATA_MART.txt"),
-    Pair(
-        "FatmaNabilEbrahim",
-        "CaseStudyQ1Test.dsx",
-        "regected_rows.txt",
-        ("--unordered", "--skip", "0"),
-        differs=(
-            "DataStage also rejects a blank line, which xfm skips and counts",
-            "1 row the same, 0 changed, 1 only in DataStage, 0 only in xfm",
-        ),
-    ),
+    Pair("FatmaNabilEbrahim", "CaseStudyQ1Test.dsx", "regected_rows.txt", ("--unordered", "--skip", "0")),
     Pair("FatmaNabilEbrahim", "CaseStudyQ2.dsx", "customer_with_bonus.txt", diff=()),
     Pair("FatmaNabilEbrahim", "CaseStudyQ2.dsx", "profit.txt"),
     Pair("FatmaNabilEbrahim", "CaseStudyQ2.dsx", "caseStudyQ2.txt"),

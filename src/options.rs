@@ -117,6 +117,12 @@ pub const DECLARATIONS: &[Declaration] = &[
     option("date_format", FILES, Kind::Text, "The `format` of every Date column that has none."),
     option("time_format", FILES, Kind::Text, "The `format` of every Time column that has none."),
     option("timestamp_format", FILES, Kind::Text, "The `format` of every Timestamp column that has none."),
+    option(
+        "blank_lines",
+        &[Place::Source],
+        Kind::Choice(&["skip", "fit", "rows"]),
+        "`rows` reads blank lines and bare delimiters like any line; `fit` does if they have a field for each column.",
+    ),
     option("skip", &[Place::Source], Kind::Count, "How many lines to drop at the top of each file."),
     option(
         "width",

@@ -43,6 +43,9 @@ impl Side {
     }
 
     fn open(path: &str, options: &Options, declared: Option<&[(Column, Options)]>) -> Result<Self, Failure> {
+        let mut options = options.clone();
+        options.set("blank_lines", "fit".into());
+        let options = &options;
         formats::vet_source(options, &[])?;
         let flow = Flow::new(Resources { threads: 1, ..Resources::default() }, Arc::default());
         let location = Location { text: path, base: Path::new("") };

@@ -176,6 +176,11 @@ impl Parameter {
         let is_unset = !ty.is_text() && default.trim().is_empty();
         Self { name: name.to_owned(), ty, default: (!elsewhere && !secret && !is_unset).then(|| default.to_owned()) }
     }
+
+    /// Without the name of its set.
+    pub fn own_name(&self) -> &str {
+        self.name.split_once('.').map_or(&self.name, |(_, member)| member)
+    }
 }
 
 #[derive(Clone, Debug)]

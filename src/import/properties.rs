@@ -12,7 +12,16 @@ pub struct Property {
     pub details: Properties,
 }
 
+impl Property {
+    pub fn is_set(&self) -> bool {
+        self.value != "0" && !self.value.eq_ignore_ascii_case("false")
+    }
+}
+
 impl Properties {
+    /// Each value names a JSON object, or a list of them. Its detail `members` has all the names inside.
+    pub const STRUCTURE: &'static str = "(structure)";
+
     /// Adds a value, or each item of a list that is packed with the control characters 1, 2 and 3.
     pub fn add(&mut self, name: &str, value: &str) {
         if !value.starts_with('\u{2}') {
@@ -57,7 +66,7 @@ impl Properties {
     }
 
     pub fn flag(&self, name: &str) -> bool {
-        self.get(name).is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false"))
+        self.0.iter().find(|property| property.name.eq_ignore_ascii_case(name)).is_some_and(Property::is_set)
     }
 
     pub fn is(&self, name: &str, value: &str) -> bool {

@@ -51,6 +51,15 @@ impl Job {
         Self::compile_with(&text, &script.name, &self.modules.custom)
     }
 
+    /// The first transformer that [`only`](Self::only) can run while the rest is `unsupported`.
+    pub(super) fn transformer_without_gaps(&self) -> Option<&str> {
+        self.modules.files[0].script.items.iter().find_map(|item| {
+            let Item::Stage(stage) = item else { return None };
+            let has_gap = self.graph.unsupported.iter().any(|gap| stage.span.range().contains(&gap.span.start));
+            (matches!(stage.kind, StageKind::Transformer(_)) && !has_gap).then_some(&*stage.name.text)
+        })
+    }
+
     /// Whether `name` is the reject link of the source that makes `link`.
     fn rejects_lines_of(&self, name: &str, link: &Link) -> bool {
         let source = self.graph.nodes.iter().find(|node| node.keyword == "source" && node.span == link.span);

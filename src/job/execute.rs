@@ -75,10 +75,14 @@ pub fn survey(job: &Job, run: &Run) -> Result<(Graph, Vec<Endpoint>, Vec<Endpoin
 }
 
 fn refuse_gaps(job: &Job) -> Result<(), Error> {
-    let help =
-        "replace this line with what it stands for; `xfm run --only TRANSFORMER` runs one transformer without it";
+    let mut help = "replace this line with what it stands for".to_owned();
+    if let Some(name) = job.transformer_without_gaps() {
+        help += &format!("; a transformer with no such line runs by itself, as with `xfm run --only {name}`");
+    }
     let error = |gap: &check::graph::Gap| {
-        Diagnostic::error(gap.span, format!("this job is not complete: {}", gap.reason)).label("unsupported").help(help)
+        Diagnostic::error(gap.span, format!("this job is not complete: {}", gap.reason))
+            .label("unsupported")
+            .help(&help)
     };
     let errors: Vec<Diagnostic> = job.graph.unsupported.iter().map(error).collect();
     if errors.is_empty() { Ok(()) } else { Err(Error::Script(Report::new(&job.modules, errors))) }

@@ -101,3 +101,11 @@ fn what_cannot_be_compared_is_not_called_a_difference() {
     diff("Id\n1\n", "Id\n2\n", &["--ignore", "Id"]).ends(2, &["nothing to compare"]);
     Workdir::new().xfm(&["diff", "gone.csv", "gone.csv"]).ends(2, &["gone.csv"]);
 }
+
+#[test]
+fn bare_delimiters_are_a_row_and_a_blank_line_is_none() {
+    assert!(diff("a,b\n1,x\n,\n", "a,b\n1,x\n", &[]).ends(1, &[]).stdout.starts_with("Only in a.txt:3"));
+    let ran = diff("a,b\n1,x\n\"\",\"\"\n", "a,b\n1,x\n\n,\n\n", &[]);
+    assert_eq!(ran.ends(0, &[]).stdout, "The files are the same: 2 rows.\n");
+    diff("a\n\n1\n", "a\n\"\"\n1\n", &[]).ends(0, &[]);
+}

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::cut::TEXT_AFTER_QUOTE;
 use super::index::{self, Index, Record, Shape};
 use super::pen::Page;
-use super::plan::{FieldPlan, Plan};
+use super::plan::{BlankLines, FieldPlan, Plan};
 use super::quick::{self, Quick, Window};
 use super::respell::{Replacements, Respeller};
 use crate::flow::Count;
@@ -109,7 +109,7 @@ impl Decoder {
             let is_sure = record.fields as usize == sure_fields
                 && record.shape != Shape::Malformed
                 && index.span(record, gap).len() > sure_fields * gap;
-            if !is_sure && records.is_blank(record) {
+            if !is_sure && records.is_skipped(record) {
                 self.blank.note(origin.line);
             } else if let Some((label, message)) = (!is_sure).then(|| records.misshapen(record)).flatten() {
                 self.unreadable.push(Unreadable { origin, field: None, label, fault: Fault::invalid(message) });
@@ -342,13 +342,18 @@ impl Records<'_> {
     }
 
     /// Spaces are a value in a file of one column.
-    fn is_blank(&self, record: &Record) -> bool {
+    fn is_skipped(&self, record: &Record) -> bool {
         let heading = &self.plan.heading;
         let line = &self.text[self.index.span(record, heading.dialect.gap())];
         let is_one_piece = record.fields == 1 && heading.columns.len() > 1 || heading.dialect.is_fixed_width();
-        line.len() == (record.fields as usize - 1) * heading.dialect.gap()
-            || line == [END_OF_FILE_MARK]
-            || is_one_piece && line.trim_ascii().is_empty()
+        let is_blank = line.len() == (record.fields as usize - 1) * heading.dialect.gap()
+            || is_one_piece && line.trim_ascii().is_empty();
+        line == [END_OF_FILE_MARK]
+            || match self.plan.blank_lines {
+                BlankLines::Skip => is_blank,
+                BlankLines::Fit => is_blank && self.misshapen(record).is_some(),
+                BlankLines::Rows => false,
+            }
     }
 
     /// The label and the message for a record that does not fit the columns.

@@ -27,6 +27,16 @@ pub struct Plan {
     /// The cell that takes the file's name.
     pub name_position: Option<usize>,
     pub rejects: bool,
+    pub blank_lines: BlankLines,
+}
+
+/// What becomes of a line that holds nothing but delimiters or spaces.
+#[derive(Clone, Copy)]
+pub enum BlankLines {
+    Skip,
+    /// It is a row if it fits the columns, and is skipped if not.
+    Fit,
+    Rows,
 }
 
 pub struct FieldPlan {
@@ -79,8 +89,24 @@ impl Plan {
         }
         let (usual_fields, rejects) =
             (heading.columns.len() + heading.trailing.end(), options.text("reject").is_some());
+        let blank_lines = match options.text("blank_lines") {
+            Some("fit") => BlankLines::Fit,
+            Some("rows") => BlankLines::Rows,
+            _ => BlankLines::Skip,
+        };
         let width = layout.width();
-        Ok(Self { heading, name, short_name, usual_fields, width, fields, spelled, name_position, rejects })
+        Ok(Self {
+            heading,
+            name,
+            short_name,
+            usual_fields,
+            width,
+            fields,
+            spelled,
+            name_position,
+            rejects,
+            blank_lines,
+        })
     }
 
     pub fn cannot_read(&self, error: std::io::Error) -> Failure {

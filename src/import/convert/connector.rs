@@ -134,7 +134,7 @@ impl Converter<'_> {
             }
         }
         let path = self.csv_path(&self.names[id].clone(), Direction::Read);
-        self.write_source(&rows.link, &path, &With::default(), &rows.columns, &[]);
+        self.write_source(&rows.link, &path, With::default().text("blank_lines", "fit"), &rows.columns, &[]);
         self.rows[id] = Some(rows);
     }
 

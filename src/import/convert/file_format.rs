@@ -7,7 +7,7 @@ use crate::import::properties::Properties;
 use crate::value::{Column, IntType, Type};
 
 /// Settings that change nothing for text that is read or written by xfm.
-const HARMLESS: &[&str] = &["text", "ascii", "padchar", "fill", "fix_zero", "nofix_zero", "intact", "print_field"];
+const HARMLESS: &[&str] = &["text", "ascii", "fill", "fix_zero", "nofix_zero", "intact", "print_field"];
 /// Settings of a generator, which columns keep as they travel through a design.
 const FOR_GENERATORS: &[&str] = &["cycle", "random", "alphabet", "nulls", "nullseed", "epoch", "invalids", "zeros"];
 
@@ -23,11 +23,17 @@ pub struct FileFormat {
     pub columns: Vec<With>,
     /// For each column, whether the format has a text for its NULL.
     pub spells_null: Vec<bool>,
+    /// Whether a `Char` column of a delimited file has a pad character of its own.
+    pub may_pad: bool,
 }
 
 fn gap(name: &str, value: &str) -> Gap {
     let setting = if value.is_empty() { name.to_owned() } else { format!("{name}={value}") };
     Gap::new(format!("the file format setting {name}"), format!("xfm has no counterpart to the format {setting}"))
+}
+
+fn is_space(value: &str) -> bool {
+    matches!(&*unquoted(value), " " | "space")
 }
 
 fn delimiter(name: &str, value: &str) -> Result<String, Gap> {
@@ -83,6 +89,7 @@ impl FileFormat {
             if has_header {
                 options.set("skip", 1);
             }
+            options.text("blank_lines", "rows");
             let can_be_too_long = |column: &Column| matches!(column.ty, Type::Char(_) | Type::VarChar(Some(_)));
             if columns.iter().any(can_be_too_long) {
                 options.set("lossy", true);
@@ -101,7 +108,7 @@ impl FileFormat {
             }
         }
 
-        let mut format = Self { options, columns: Vec::new(), spells_null: Vec::new() };
+        let mut format = Self { options, columns: Vec::new(), spells_null: Vec::new(), may_pad: false };
         for (index, (column, settings)) in columns.iter().zip(&own).enumerate() {
             let (is_last, has_own_null) = (index + 1 == columns.len(), settings.get("null_field").is_some());
             let mut options = column_options(column, settings, &between, is_last)?;
@@ -112,6 +119,12 @@ impl FileFormat {
             if is_fixed {
                 options.set("width", width(column, settings)?);
             }
+            if let Some(pad) = settings.get("padchar").or(file.get("padchar")).filter(|pad| !is_space(pad)) {
+                if is_fixed || settings.get("width").is_some() {
+                    return Err(gap("padchar", pad));
+                }
+                format.may_pad |= matches!(column.ty, Type::Char(_));
+            }
             format.columns.push(options);
             format.spells_null.push(has_own_null || null.is_some());
         }
@@ -121,7 +134,7 @@ impl FileFormat {
 
 fn file_setting(name: &str, value: &str, between: &str, direction: Direction, options: &mut With) -> Result<(), Gap> {
     match (name, unquoted(value).as_str()) {
-        ("delim" | "delim_string" | "quote" | "null_field", _) | ("final_delim", "end" | "none") => {}
+        ("delim" | "delim_string" | "quote" | "null_field" | "padchar", _) | ("final_delim", "end" | "none") => {}
         ("final_delim" | "final_delim_string", text) if direction == Direction::Read && text == between => {}
         ("record_delim" | "record_delim_string", "\n") => {}
         ("record_delim_string", "\r\n") | ("final_delim" | "final_delim_string", "\r") => {
@@ -150,7 +163,7 @@ fn column_options(column: &Column, settings: &Settings, between: &str, is_last: 
             ("decimal_separator", text @ ("." | ",")) => drop(options.text("decimal_mark", text)),
             ("delim", _) if delimiter(name, value).is_ok_and(|own| own == between || (is_last && own.is_empty())) => {}
             ("width", _) if between.is_empty() => {}
-            ("quote" | "max_width" | "default", _) => {}
+            ("quote" | "max_width" | "default" | "padchar", _) => {}
             _ if HARMLESS.contains(&name) || FOR_GENERATORS.contains(&name) => {}
             _ => return Err(gap(name, &format!("{value} of the column {}", column.name))),
         }

@@ -6,6 +6,7 @@
 mod aggregator;
 mod change_capture;
 mod connector;
+mod environment;
 mod file_format;
 mod filter;
 mod generator;
@@ -24,6 +25,7 @@ mod script;
 mod sequential_file;
 mod settings;
 mod transformer;
+mod unknown;
 mod where_clause;
 
 use std::fmt::Display;
@@ -72,6 +74,7 @@ pub fn convert(design: &Design, sets: &[&ParameterSet], refusals: &Refusals) -> 
     script.comment(&format!("{}, imported from DataStage.\n{}", design.name, design.description));
     script.blank_line();
     mark_job_settings(design, &mut script);
+    converter.parameters.all().for_each(|parameter| environment::report(parameter, &mut script));
     script.blank_line();
     converter.parameters.declare(refusals, &mut script);
     script.append(converter.script);
@@ -94,12 +97,6 @@ fn mark_job_settings(design: &Design, script: &mut Script) {
     ] {
         if let Some(own) = design.properties.get(property).filter(|own| own.trim_matches(['\'', '"']) != usual) {
             mark("a job's own default format", format!("its default {what} is {own}; give it in each file and call"));
-        }
-    }
-    for parameter in &design.parameters {
-        let changes_values = ["$APT_DECIMAL_INTERM_", "$APT_STRING_PADCHAR", "$APT_NO_SORT_INSERTION"];
-        if changes_values.iter().any(|name| parameter.name.starts_with(name)) {
-            script.note("the job", &format!("it sets {}, which xfm does not read", parameter.name));
         }
     }
 }
@@ -159,6 +156,7 @@ impl<'a> Converter<'a> {
                 self.note(&format!("the export does not give the order of the columns of {}", link.name));
             }
         }
+        self.report_unknown_properties();
         match stage.kind.as_str() {
             Stage::TRANSFORMER => self.transformer(&only()?),
             Stage::COPY => self.copy(&only()?),

@@ -9,7 +9,7 @@ use super::mapping::Mapping;
 use super::parameters::is_number;
 use super::rows::{Offer, Rows, Value};
 use super::script::Gap;
-use super::settings::unquoted;
+use super::settings::{split_outside_quotes, unquoted};
 use super::{Converted, Converter};
 use crate::value::{Column, Fraction, IntType, Type};
 
@@ -146,7 +146,8 @@ impl Converter<'_> {
         let output = self.only_output()?;
         let link = &self.design.links[output];
         let (mut kept, mut gone, mut assigned) = (None::<Vec<&str>>, Vec::new(), Vec::new());
-        let specifications = self.stage().properties.values("modifyspec").flat_map(|text| text.split(';'));
+        let specifications =
+            self.stage().properties.values("modifyspec").flat_map(|text| split_outside_quotes(text, ';'));
         for specification in specifications.map(str::trim).filter(|text| !text.is_empty()) {
             let (keyword, rest) = specification.split_once(char::is_whitespace).unwrap_or((specification, ""));
             let names = rest.split(',').map(str::trim);

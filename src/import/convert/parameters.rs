@@ -2,11 +2,12 @@
 
 use xfm_grammar::quote_text;
 
-use super::Converter;
 use super::rows::{Offer, Rows};
 use super::script::{Gap, Name, Refusals, Script, Site, list};
+use super::{Converter, environment};
 use crate::import::expression::{self, Reference, parameter_name};
 use crate::import::model::{Design, Parameter, ParameterSet};
+use crate::import::secrets::has_secret_literal;
 use crate::value::Type;
 
 pub struct Parameters(Vec<Declaration>);
@@ -33,6 +34,10 @@ impl Parameters {
 
     fn position(&self, name: &str) -> Option<usize> {
         self.0.iter().position(|known| known.parameter.name.eq_ignore_ascii_case(name))
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Parameter> {
+        self.0.iter().map(|one| &one.parameter)
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -79,7 +84,8 @@ impl Parameters {
             script.line(site, format_args!("param {} {}{default};", parameter_name(&parameter.name), parameter.ty));
         }
         let unused = self.0.iter().filter(|one| !one.is_used && !one.parameter.name.contains('.'));
-        let unused = list(unused.map(|one| &one.parameter.name), ", ");
+        let unused = unused.map(|one| &one.parameter.name).filter(|name| !environment::may_change_results(name));
+        let unused = list(unused, ", ");
         if !unused.is_empty() {
             script.comment(&format!("Parameters of the job that this script does not need: {unused}."));
         }
@@ -111,6 +117,9 @@ pub struct Scope<'a> {
 impl Converter<'_> {
     /// An expression of the design, as the script must spell it.
     pub(super) fn expression(&mut self, text: &str, scope: Scope) -> Result<String, Gap> {
+        if has_secret_literal(text) {
+            return Err(Gap::new("a password in an expression", "it seems to hold a password; make that a parameter"));
+        }
         let rewritten = expression::rewrite(text, |reference| match reference {
             Reference::Bare(name) => self.bare_name(name, scope),
             Reference::Qualified(qualifier, name) => self.qualified_name(qualifier, name, scope),

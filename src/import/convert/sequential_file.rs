@@ -113,7 +113,7 @@ impl Converter<'_> {
         let rows =
             Rows { link: self.written_names[id].clone(), columns, open: true, source: Some(id), ..Rows::default() };
         let path = self.file_path(link.sending.get("file"), &rows.link, Direction::Read);
-        self.write_source(&rows.link, &path, &With::default(), &rows.columns, &[]);
+        self.write_source(&rows.link, &path, With::default().text("blank_lines", "fit"), &rows.columns, &[]);
         self.rows[id] = Some(rows);
         Ok(())
     }
@@ -222,13 +222,16 @@ impl Converter<'_> {
     }
 
     fn file_format(
-        &self,
+        &mut self,
         pin: &Properties,
         link: &Link,
         columns: &[Column],
         direction: Direction,
     ) -> Result<FileFormat, Gap> {
         let mut format = FileFormat::of(pin, link, columns, direction)?;
+        if format.may_pad {
+            self.note("its format has a padchar, with which DataStage may have filled a Char; xfm uses spaces");
+        }
         let map = [&self.stage().properties, &self.design.properties].iter().find_map(|owner| owner.get("NLSMapName"));
         if let Some(map) = map.filter(|map| !map.ends_with("ASCII") && !map.starts_with("Project default")) {
             let encoding =

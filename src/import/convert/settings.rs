@@ -8,20 +8,7 @@ impl<'a> Settings<'a> {
     pub fn parse(text: &'a str) -> Self {
         let text = text.trim();
         let text = text.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(text);
-        let (mut quote, mut is_escaped, mut depth) = (None, false, 0);
-        let settings = text.split(|character| {
-            match (character, quote) {
-                _ if is_escaped => is_escaped = false,
-                ('\\', Some(_)) => is_escaped = true,
-                (_, Some(open)) if character == open => quote = None,
-                ('\'' | '"', None) => quote = Some(character),
-                ('{' | '[', None) => depth += 1,
-                ('}' | ']', None) => depth -= 1,
-                (',', None) => return depth == 0,
-                _ => {}
-            }
-            false
-        });
+        let settings = split_outside_quotes(text, ',');
         let pairs = settings.map(|setting| setting.split_once('=').unwrap_or((setting, "")));
         Self(pairs.map(|(name, value)| (name.trim(), value.trim())).filter(|(name, _)| !name.is_empty()).collect())
     }
@@ -33,6 +20,24 @@ impl<'a> Settings<'a> {
     pub fn get(&self, name: &str) -> Option<&'a str> {
         self.iter().find(|(own, _)| *own == name).map(|(_, value)| value)
     }
+}
+
+/// A separator inside quotes or brackets does not split.
+pub fn split_outside_quotes(text: &str, separator: char) -> impl Iterator<Item = &str> {
+    let (mut quote, mut is_escaped, mut depth) = (None, false, 0);
+    text.split(move |character| {
+        match (character, quote) {
+            _ if is_escaped => is_escaped = false,
+            ('\\', Some(_)) => is_escaped = true,
+            (_, Some(open)) if character == open => quote = None,
+            ('\'' | '"', None) => quote = Some(character),
+            ('{' | '[', None) => depth += 1,
+            ('}' | ']', None) => depth -= 1,
+            (_, None) => return character == separator && depth == 0,
+            _ => {}
+        }
+        false
+    })
 }
 
 /// The text of a value, without its quotes and escapes.

@@ -4,7 +4,7 @@ use super::mapping::{Field, Form, Mapping, declared};
 use super::parameters::Scope;
 use super::rows::{Offer, Rows};
 use super::script::{Gap, Name, Names, Site, With};
-use super::{Converted, Converter, plan};
+use super::{Converted, Converter, environment, plan};
 use crate::import::expression::{copied_column, operand, words};
 use crate::import::model::{self, Link, LinkId, Role, Variable};
 use crate::value::{Column, Type};
@@ -86,10 +86,7 @@ impl<'a> Converter<'a> {
     }
 
     fn asks_for_legacy_nulls(&self) -> bool {
-        self.design.parameters.iter().any(|parameter| {
-            parameter.name == "$APT_TRANSFORM_COMPILE_OLD_NULL_HANDLING"
-                && !matches!(parameter.default.as_deref(), None | Some("" | "0" | "False"))
-        })
+        self.parameters.all().any(|one| one.own_name() == environment::LEGACY_NULLS && environment::is_on(one))
     }
 
     /// A variable keeps its name, unless a column, a parameter or another variable has it in any letter case.

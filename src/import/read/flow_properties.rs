@@ -20,6 +20,7 @@ const FILE_FORMAT: &[&str] = &[
     "record_format",
     "quote",
     "null_field",
+    "padchar",
     "date_format",
     "time_format",
     "timestamp_format",
@@ -47,6 +48,7 @@ pub fn properties(parameters: &Value) -> Properties {
     let mut properties = Properties::default();
     let mut format = String::new();
     for (name, value) in members(parameters) {
+        add_structure(&mut properties, name, value);
         match (name.as_str(), value) {
             (name, Value::String(text)) if FILE_FORMAT.contains(&name) => add_format(&mut format, name, text),
             (name, Value::Array(list)) => list.iter().for_each(|item| add_item(&mut properties, name, item)),
@@ -62,6 +64,20 @@ pub fn properties(parameters: &Value) -> Properties {
         properties.add("Sort", &link_sort(parameters, &properties));
     }
     properties
+}
+
+/// Properties hold text alone, so this is all that is left of an object that no reader knows.
+fn add_structure(properties: &mut Properties, name: &str, value: &Value) {
+    let (mut inside, mut waiting) = (Vec::new(), vec![value]);
+    while let Some(value) = waiting.pop() {
+        inside.extend(members(value).map(|(name, _)| name.as_str()));
+        waiting.extend(members(value).map(|(_, value)| value).chain(items(value)));
+    }
+    if !inside.is_empty() {
+        let mut details = Properties::default();
+        details.add("members", &inside.join(" "));
+        properties.add_with(Properties::STRUCTURE, name, details);
+    }
 }
 
 fn add_format(format: &mut String, name: &str, value: &str) {

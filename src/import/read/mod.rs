@@ -53,15 +53,29 @@ pub fn read(input: impl Read + Seek, name: &str, export: &mut Export) -> Result<
 
 fn read_unzipped(mut input: impl BufRead, name: &str, export: &mut Export) -> Result<(), ReadError> {
     match Encoding::for_bom(input.fill_buf()?) {
-        None => read_text(input, None, name, export),
+        None => match xml::declared_encoding(input.fill_buf()?) {
+            Some(encoding) => read_decoded(input, encoding, name, export),
+            None => read_text(input, None, name, export),
+        },
         Some((encoding, length)) if encoding == UTF_8 => {
             input.consume(length);
             read_text(input, Some(UTF_8), name, export)
         }
-        Some((encoding, _)) => {
-            let bytes = read_whole(input, "a UTF-16 export")?;
-            read_text(Cursor::new(encoding.decode(&bytes).0.as_bytes()), Some(UTF_8), name, export)
-        }
+        Some((encoding, _)) => read_decoded(input, encoding, name, export),
+    }
+}
+
+fn read_decoded(
+    input: impl Read,
+    encoding: &'static Encoding,
+    name: &str,
+    export: &mut Export,
+) -> Result<(), ReadError> {
+    let what = format!("an export in {}", encoding.name());
+    let bytes = read_whole(input, &what)?;
+    match encoding.decode(&bytes) {
+        (text, _, false) => read_text(Cursor::new(text.as_bytes()), Some(UTF_8), name, export),
+        _ => Err(ReadError::Malformed(format!("it is {what}, but has bytes that are not in that character set"))),
     }
 }
 

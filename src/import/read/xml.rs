@@ -2,11 +2,23 @@
 
 use std::io::BufRead;
 
+use encoding_rs::{Encoding, UTF_8};
+use quick_xml::Reader;
+use quick_xml::events::Event;
+
 use super::element::{Element, ElementReader};
 use super::escapes::{Escapes, unescape};
 use super::records::{self, Record, Section};
 use super::{ReadError, pjb};
 use crate::import::model::Export;
+
+/// The character set that a document's first bytes declare, unless that is UTF-8.
+pub fn declared_encoding(start: &[u8]) -> Option<&'static Encoding> {
+    let Ok(Event::Decl(declaration)) = Reader::from_reader(start).read_event() else { return None };
+    let label = declaration.encoding()?.ok()?;
+    // A declaration that reads as ASCII is not in UTF-16, whatever it says.
+    Encoding::for_label(label.as_bytes()).filter(|&encoding| encoding != UTF_8 && encoding.is_ascii_compatible())
+}
 
 pub fn read(input: impl BufRead, export: &mut Export) -> Result<(), ReadError> {
     let mut reader = ElementReader::new(input);

@@ -66,6 +66,8 @@ struct State {
     row_chosen: bool,
     pass_chosen: bool,
     met_null: bool,
+    /// A row is rejected once, however many of its passes fail.
+    row_has_failed: bool,
     cached: i64,
     cached_before_row: i64,
     end: Option<End>,
@@ -121,8 +123,11 @@ impl Observer for Recorder {
             state.cached = state.cached_before_row;
             state.note_cache(plan);
         }
-        let is_fatal = fault.kind() == FaultKind::Fatal;
-        let fate = if is_fatal { "the job stops" } else { &plan.fate };
+        let fate = match std::mem::replace(&mut state.row_has_failed, true) {
+            _ if fault.kind() == FaultKind::Fatal => "the job stops",
+            true => "fails again",
+            false => &plan.fate,
+        };
         state.line().failure.get_or_insert_with(|| format!("{fate}: {subject}: {}", fault.message()));
     }
 }
@@ -187,7 +192,7 @@ impl State {
         self.inherited.restart(Step::Inherited, row, 0, columns);
         self.row.restart(Step::Row, row, file_line, columns);
         (self.pass, self.in_stage_variables, self.cached_before_row) = (0, true, self.cached);
-        self.row_chosen = plan.condition.is_none();
+        (self.row_chosen, self.row_has_failed) = (plan.condition.is_none(), false);
     }
 
     fn end_row(&mut self, plan: &Plan) {

@@ -185,3 +185,32 @@ fn the_summary_counts_blockers_by_job() {
     import(&folder, &["in"])
         .ends(0, &["    2      1  the stage PxPivot\n    1      0  the stage PxSCD\n", "Partial: A, B"]);
 }
+
+#[test]
+fn xml_is_read_in_the_character_set_that_it_declares() {
+    let xml = String::from_utf8(fixture("Bonus.xml")).unwrap().replace("yearly", "année").replace('€', "E");
+    let xml = format!("<?xml version='1.0' encoding='ISO-8859-1'?>{}", &xml[xml.find("<DSExport").unwrap()..]);
+    let folder = Workdir::new();
+    folder.write("job.xml", xml.chars().map(|character| u8::try_from(character).unwrap()).collect::<Vec<_>>());
+    import(&folder, &["job.xml"]).ends(0, &["1 complete"]);
+    assert!(folder.read("out/Bonus.xfm").contains("The année bonus"));
+}
+
+#[test]
+fn logic_under_an_unknown_key_makes_a_flow_partial() {
+    for (key, value, status, is_named) in [
+        ("LoopWhile", json!("@ITERATION < 3"), "partial", true),
+        ("LoopCondition", json!({"Text": "@ITERATION < 3"}), "partial", true),
+        ("extras", json!([{"more": {"constraint": "1"}}]), "partial", true),
+        ("extras", json!({"colour": "red"}), "complete", true),
+        ("LoopWhile", json!([]), "complete", false),
+    ] {
+        let mut flow: serde_json::Value = serde_json::from_slice(&fixture("Bonus.json")).unwrap();
+        let nodes = flow["pipelines"][0]["nodes"].as_array_mut().unwrap();
+        nodes.iter_mut().find(|node| node["op"] == "CTransformerStage").unwrap()["parameters"][key] = value;
+        let folder = Workdir::new();
+        import(folder.write("Bonus.json", flow.to_string()), &["Bonus.json"]).ends(0, &[]);
+        let report = &reported_jobs(&folder)[0];
+        assert!(report["status"] == status && report.to_string().contains(key) == is_named, "{key}: {report}");
+    }
+}

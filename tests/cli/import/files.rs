@@ -161,3 +161,28 @@ fn a_connector_shows_its_sql_and_no_password() {
     assert_eq!(job.report["unsupported"][0], "the job: it calls DSU.ExecSH before or after it runs");
     assert!(!format!("{}{}{}", job.script, job.report, job.summary).contains("tiger"), "{}", job.script);
 }
+
+#[test]
+fn a_record_of_empty_fields_is_a_row_and_a_blank_line_is_rejected() {
+    let job = Imported::complete(&read("a.txt", "null_field=''", &["Id int?", "Name text?"]));
+    let job = job.run(&[("a.txt", "1,a\n,\n\n2,b\r\n\u{1a}")]);
+    assert_eq!(job.read("rows.csv"), "Id,Name\n1,a\n\"\",\n2,b\n");
+    assert_eq!(job.read("rows_rejects.csv").lines().count(), 2);
+
+    let fixed = Imported::complete(&read("a.txt", "delim=none", &["A char(2)", "B char(1)"]));
+    assert_eq!(fixed.run(&[("a.txt", "abc\n   \n")]).read("rows.csv"), "A,B\nab,c\n\"\",\n");
+
+    let table = Imported::complete(&Design::new("job").link("In > rows > Out", &["A int?", "B int?"]));
+    assert_eq!(table.run(&[("rows.csv", "A,B\n,\n\n")]).read("rows_2.csv"), "A,B\n\"\",\n");
+}
+
+#[test]
+fn a_pad_character_is_marked_where_fields_are_padded() {
+    let report = |format, column| Imported::new(&read("a.txt", format, &[column, "B char(1)"])).report;
+    for (format, column) in [("delim=none, padchar='#'", "A char(2)"), ("delim=none", "A int {width=3, padchar='0'}")] {
+        assert_eq!(report(format, column)["blockers"][0], "the file format setting padchar");
+    }
+    assert_eq!(report("delim=none, padchar=' '", "A char(2)")["status"], "complete");
+    let delimited = report("padchar='#'", "A int");
+    assert!(delimited["status"] == "complete" && delimited["notes"][0].to_string().contains("padchar"), "{delimited}");
+}

@@ -3,6 +3,7 @@
 mod design;
 mod exports;
 mod files;
+mod settings;
 mod stages;
 mod transformer;
 

@@ -291,6 +291,17 @@ fn modify_renames_converts_and_drops() {
 }
 
 #[test]
+fn modify_does_not_split_inside_quotes() {
+    let design = Design::new("job").stage("M", "PxModify", &[("modifyspec", "V = handle_null(V, 'a¦b')¦ DROP N")]);
+    let design = design.link("In > rows > M", &["N int", "V text?"]).link("M > out > Out", &["V text"]);
+    let folder = crate::workdir::Workdir::new();
+    // The builder would make a list of a value with a semicolon.
+    folder.write("job.dsx", design.dsx().replace('¦', ";"));
+    folder.xfm(&["import", "job.dsx", "--out-dir", "."]).ends(0, &["1 complete"]);
+    assert!(folder.read("job.xfm").contains(r#"NullToValue(rows.V, "a;b")"#));
+}
+
+#[test]
 fn modify_gives_a_propagated_column_its_type() {
     let design = Design::new("job")
         .stage("M", "PxModify", &[("modifyspec", "Name = Dept; DROP Pay")])

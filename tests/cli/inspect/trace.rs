@@ -120,3 +120,16 @@ fn it_agrees_with_every_scenario() {
     }
     assert!(compared > 30);
 }
+
+#[test]
+fn a_row_is_rejected_once_however_many_passes_fail() {
+    let job = r#"transformer T from t {
+        loop while @ITERATION <= 2 {}
+        output out { Share = 12 / N; }
+        reject failed;
+    }
+    target out to "out.csv";"#;
+    let lines = trace(&folder(job, "a,0\nb,0\n"), &[]);
+    let count = |words| lines.iter().filter(|line| line.contains(words)).count();
+    assert_eq!([count("rejected to failed: "), count("fails again: ")], [2, 2], "{lines:?}");
+}
