@@ -13,9 +13,9 @@ from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import xfm
 import xfm.spark
-import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, Row, SparkSession, Window
 from pyspark.sql import functions as F
 

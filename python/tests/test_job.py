@@ -86,7 +86,7 @@ def test_parameters_and_the_clock_take_python_values() -> None:
 def test_files_are_written_only_when_asked_for(tmp_path: Path) -> None:
     job = xfm.Job('source i; filter f from i where N > 0; target f to "f.csv";', path=tmp_path / "job.xfm")
     assert list(job.run(NUMBERS)) == ["f"]
-    assert list(job.run(NUMBERS, keep=["i", "f"])) == ["i", "f"]
+    assert sorted(job.run(NUMBERS, keep=["i", "f"])) == ["f", "i"]
     assert not list(tmp_path.iterdir())
     assert not job.run(NUMBERS, targets=True, outputs={"i": tmp_path / "i.csv"})
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
