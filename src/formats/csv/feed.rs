@@ -33,6 +33,7 @@ pub struct Chunk {
 pub struct Feed {
     plan: Arc<Plan>,
     supply: Supply,
+    chunk_bytes: usize,
     started: bool,
     pub ended: bool,
 }
@@ -45,6 +46,10 @@ enum Supply {
 impl Feed {
     pub fn new(top: Top, plan: Plan, flow: &Flow) -> Self {
         let (bytes, has_ended) = (&top.reader.bytes, top.has_ended());
+        // For a small file, touching a whole block's buffers for the first time would take longer than the work.
+        let block_bytes = flow.resources.block_bytes;
+        let is_small = bytes.plain_file().and(bytes.size).is_some_and(|size| size / 2 < block_bytes as u64);
+        let chunk_bytes = if is_small { block_bytes / 8 } else { block_bytes }.clamp(1, MAX_RECORD_BYTES);
         let supply = match bytes.plain_file().zip(bytes.size).filter(|_| top.reader.charset.is_utf8() && !has_ended) {
             Some((file, size)) => {
                 let next = size.min(top.consumed + top.reader.mark_bytes as u64);
@@ -57,12 +62,12 @@ impl Feed {
                 Supply::Stream { start: Cursor::new(top.unread), rest, tail: Vec::new() }
             }
         };
-        Self { plan: Arc::new(plan), supply, started: false, ended: false }
+        Self { plan: Arc::new(plan), supply, chunk_bytes, started: false, ended: false }
     }
 
     /// The next chunk, which the caller must [complete](Chunk::complete).
     pub fn next(&mut self, buffer: &mut Vec<u8>, flow: &Flow) -> Chunk {
-        let wanted = flow.resources.block_bytes.clamp(1, MAX_RECORD_BYTES);
+        let wanted = self.chunk_bytes;
         // Enough to hold the start of a usual record that the chunk before left unfinished.
         let wanted_overlap = (1024 + 32 * self.plan.usual_fields).min(wanted);
         let is_first = !std::mem::replace(&mut self.started, true);
