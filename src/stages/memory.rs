@@ -2,19 +2,16 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use memmap2::MmapMut;
+use memmap2::{MmapMut, MmapOptions};
 
 use crate::flow::Failure;
 
-/// Zeroed memory that costs nothing until it is written, and goes back to the system when it is dropped.
+/// Memory that is about to be filled, and goes back to the system when it is dropped. Its pages are mapped in one call.
+/// They are small, since a virtual machine's free huge pages have often gone back to its host and are slow to get again.
 pub fn large_buffer(len: usize) -> Result<MmapMut, Failure> {
-    let buffer = MmapMut::map_anon(len).map_err(|error| {
+    MmapOptions::new().len(len).populate().map_anon().map_err(|error| {
         Failure::cannot("get memory for the rows", error).help("make the job use the disk sooner with `--memory`")
-    })?;
-    // Filling small pages costs more than sorting them. This is only a hint, so it may be refused.
-    #[cfg(target_os = "linux")]
-    let _ = buffer.advise(memmap2::Advice::HugePage);
-    Ok(buffer)
+    })
 }
 
 /// How many rows' places in a large table are fetched together.

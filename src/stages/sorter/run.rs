@@ -10,7 +10,7 @@ use crate::flow::Failure;
 use crate::rows::SpillFile;
 use crate::stages::memory::large_buffer;
 
-const PAGES_IN_A_RUN: usize = 2048;
+const PAGES_IN_A_RUN: usize = 4096;
 const MIN_PAGE_BYTES: usize = 256;
 /// Records are found this many at a time before they are copied, so that their cache misses overlap.
 const GATHERED_RECORDS: usize = 64;

@@ -9,7 +9,7 @@ use super::run::{Keys, Run};
 use crate::flow::Failure;
 
 /// A piece takes about this many pages from each run, since a page at its edge is read by its neighbour as well.
-const PAGES_FROM_EACH_RUN: usize = 3;
+const PAGES_FROM_EACH_RUN: usize = 6;
 
 pub struct Sorted {
     sorter: Sorter,
