@@ -1,5 +1,6 @@
 //! Rows from and to Arrow record batches, for Parquet and for programs that embed xfm.
 
+mod copy;
 mod keys;
 mod read;
 mod values;

@@ -16,7 +16,7 @@ use super::values::{Visitor, text_bytes, type_of, visit};
 use crate::flow::{Failure, Flow, Stop, lock};
 use crate::formats::Input;
 use crate::formats::table::datum::Datum;
-use crate::formats::table::rows::{Rows, Wanted, describe_field};
+use crate::formats::table::rows::{Rows, Slots, Wanted, describe_field};
 use crate::formats::table::source::{Chunk, Declared, Feed, Found, ReadAhead, Table, TableInput, Typing};
 use crate::options::Options;
 use crate::value::{Cell, Type};
@@ -121,6 +121,12 @@ fn decode_ahead(lanes: &[Mutex<std::iter::Peekable<Batches>>]) {
     }
 }
 
+/// Each array has a cost of its own, going in and coming out, so a wide table gets larger blocks to keep up its rows.
+fn rows_in_a_block(block_bytes: usize, columns: usize) -> usize {
+    let rows_of = |cells: usize| block_bytes / (cells * size_of::<Cell>());
+    rows_of(4).clamp(rows_of(columns + 1) * 2, rows_of(columns + 1) * 16).max(1)
+}
+
 impl Feed for BatchFeed {
     fn next(&mut self, flow: &Flow) -> Result<Option<Box<dyn Chunk>>, Stop> {
         while self.left.is_empty() {
@@ -128,9 +134,8 @@ impl Feed for BatchFeed {
                 return Ok(None);
             }
         }
-        let row_bytes = (self.fields.len() + 1) * size_of::<Cell>();
-        let mut rows =
-            self.left.start..self.left.end.min(self.left.start + 1 + flow.resources.block_bytes * 2 / row_bytes);
+        let most_rows = rows_in_a_block(flow.resources.block_bytes, self.fields.len());
+        let mut rows = self.left.start..self.left.end.min(self.left.start + most_rows);
         let text_in =
             |rows: &Range<usize>| self.arrays.iter().map(|(_, array)| text_bytes(array, rows.clone())).sum::<usize>();
         while rows.len() > 1 && text_in(&rows) > BLOCK_TEXT_BYTES {
@@ -175,9 +180,7 @@ impl Chunk for Slice {
         };
         for (field, array) in self.columns() {
             if let Some(wanted) = &wanted[*field] {
-                let is_kept = type_of(array.data_type()).is_some_and(|ty| wanted.reader.keeps(ty));
-                let kept_at = wanted.position.filter(|_| is_kept);
-                visit(array, self.rows.clone(), &mut Filling { wanted, kept_at, rows });
+                visit(array, self.rows.clone(), &mut Filling { wanted, rows });
             }
         }
     }
@@ -192,18 +195,17 @@ impl Chunk for Slice {
 
 struct Filling<'a> {
     wanted: &'a Wanted,
-    /// The column's place in a row, if the array's values need no conversion.
-    kept_at: Option<usize>,
     rows: &'a mut Rows,
 }
 
 impl Visitor for Filling<'_> {
     #[inline(always)]
     fn value(&mut self, index: usize, datum: Datum<'_>) {
-        match (&datum, self.kept_at) {
-            (&Datum::Typed(_, cell), Some(position)) => self.rows.put(index, position, cell),
-            _ => self.rows.set(index, self.wanted, datum),
-        }
+        self.rows.set(index, self.wanted, datum);
+    }
+
+    fn slots(&mut self, stored: Type) -> Option<Slots<'_>> {
+        self.rows.slots(self.wanted, stored)
     }
 }
 

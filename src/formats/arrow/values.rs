@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types as arrow;
-use arrow_array::{Array, ArrayAccessor, ArrowPrimitiveType};
+use arrow_array::{Array, ArrayAccessor, ArrowPrimitiveType, GenericStringArray, OffsetSizeTrait};
 use arrow_schema::{DataType, TimeUnit};
 
+use super::copy;
 use crate::formats::table::datum::Datum;
+use crate::formats::table::rows::Slots;
 use crate::value::calendar::{Date, MICROS_PER_DAY, Time, Timestamp};
 use crate::value::decimal::{MAX_DIGITS, power_of_ten};
 use crate::value::{Cell, Fault, FaultKind, Fraction, IntType, Type, spell};
@@ -48,6 +50,11 @@ pub fn type_of(data_type: &DataType) -> Option<Type> {
 pub trait Visitor {
     /// `index` counts from the start of the rows that are visited.
     fn value(&mut self, index: usize, datum: Datum<'_>);
+
+    /// Where values of this type may be put as they are, all at once. If that fails, `value` gets every one of them.
+    fn slots(&mut self, _stored: Type) -> Option<Slots<'_>> {
+        None
+    }
 }
 
 /// Visits `rows` of an array that is not a dictionary.
@@ -69,29 +76,23 @@ pub fn visit(array: &dyn Array, rows: Range<usize>, visitor: &mut impl Visitor) 
         DataType::Decimal32(..) => run.exact::<arrow::Decimal32Type>(ty),
         DataType::Decimal64(..) => run.exact::<arrow::Decimal64Type>(ty),
         DataType::Decimal128(..) => run.exact::<arrow::Decimal128Type>(ty),
-        DataType::Decimal256(..) => run.each(array.as_primitive::<arrow::Decimal256Type>(), |value| {
-            let fits = |value: &i128| ty.range().is_some_and(|(least, most)| (least..=most).contains(value));
-            value
-                .to_i128()
-                .filter(fits)
-                .map_or_else(|| too_many_digits(ty), |value| Datum::Typed(ty, Cell::from_exact(value)))
-        }),
+        DataType::Decimal256(..) => run.exact_from::<arrow::Decimal256Type>(ty, |it| it.to_i128().unwrap_or(i128::MAX)),
         DataType::Float16 => run.floating::<arrow::Float16Type>(ty),
         DataType::Float32 => run.floating::<arrow::Float32Type>(ty),
         DataType::Float64 => run.floating::<arrow::Float64Type>(ty),
-        DataType::Utf8 => run.each(array.as_string::<i32>(), Datum::Text),
-        DataType::LargeUtf8 => run.each(array.as_string::<i64>(), Datum::Text),
-        DataType::Utf8View => run.each(array.as_string_view(), Datum::Text),
+        DataType::Utf8 => run.strings(array.as_string::<i32>()),
+        DataType::LargeUtf8 => run.strings(array.as_string::<i64>()),
+        DataType::Utf8View => {
+            if !run.copied(ty, |slots, rows| copy::views(slots, array.as_string_view(), rows)) {
+                run.each(array.as_string_view(), Datum::Text);
+            }
+        }
         DataType::Binary => run.each(array.as_binary::<i32>(), Datum::Bytes),
         DataType::LargeBinary => run.each(array.as_binary::<i64>(), Datum::Bytes),
         DataType::BinaryView => run.each(array.as_binary_view(), Datum::Bytes),
         DataType::FixedSizeBinary(_) => run.each(array.as_fixed_size_binary(), Datum::Bytes),
-        DataType::Date32 => run.each(array.as_primitive::<arrow::Date32Type>(), |days| date(days.into())),
-        DataType::Date64 => {
-            run.each(array.as_primitive::<arrow::Date64Type>(), |millis| {
-                date(millis.div_euclid(MICROS_PER_DAY / 1000))
-            });
-        }
+        DataType::Date32 => run.dates::<arrow::Date32Type>(i64::from),
+        DataType::Date64 => run.dates::<arrow::Date64Type>(|millis| millis.div_euclid(MICROS_PER_DAY / 1000)),
         DataType::Time32(unit) => run.moments::<i32>(ty, per_second(unit)),
         DataType::Time64(unit) | DataType::Timestamp(unit, _) => run.moments::<i64>(ty, per_second(unit)),
         _ => run.refuse_all(),
@@ -117,17 +118,62 @@ impl<V: Visitor> Run<'_, V> {
         }
     }
 
-    /// A decimal array may hold more digits than its type says.
+    /// Whether the visitor took all the rows as `fill` copies them.
+    #[inline(always)]
+    fn copied(&mut self, ty: Type, fill: impl FnOnce(&mut Slots<'_>, Range<usize>) -> bool) -> bool {
+        self.visitor.slots(ty).is_some_and(|mut slots| {
+            fill(&mut slots, self.rows.clone()) && copy::nulls(&mut slots, self.array.nulls(), self.rows.clone())
+        })
+    }
+
+    fn strings<O: OffsetSizeTrait>(&mut self, array: &GenericStringArray<O>) {
+        if !self.copied(Type::TEXT, |slots, rows| copy::strings(slots, array, rows)) {
+            self.each(array, Datum::Text);
+        }
+    }
+
+    /// `cell` gives a value's cell and whether it is valid, and `fault` says why it is not.
+    #[inline(always)]
+    fn primitives<T: ArrowPrimitiveType>(
+        &mut self,
+        ty: Type,
+        cell: impl Fn(T::Native) -> (Cell, bool),
+        fault: impl Fn(Cell) -> Fault,
+    ) {
+        let array = self.array.as_primitive::<T>();
+        if !self.copied(ty, |slots, rows| copy::values(slots, array.values()[rows].iter().copied(), &cell)) {
+            self.each(array, |value| match cell(value) {
+                (cell, true) => Datum::Typed(ty, cell),
+                (cell, false) => Datum::Bad(fault(cell)),
+            });
+        }
+    }
+
     fn exact<T: ArrowPrimitiveType<Native: Into<i128>>>(&mut self, ty: Type) {
+        self.exact_from::<T>(ty, Into::into);
+    }
+
+    /// A decimal array may hold more digits than its type says.
+    fn exact_from<T: ArrowPrimitiveType>(&mut self, ty: Type, exact: impl Fn(T::Native) -> i128) {
         let (least, most) = ty.range().unwrap_or((-power_of_ten(MAX_DIGITS), power_of_ten(MAX_DIGITS)));
-        self.each(self.array.as_primitive::<T>(), |value| match value.into() {
-            value if (least..=most).contains(&value) => Datum::Typed(ty, Cell::from_exact(value)),
-            _ => too_many_digits(ty),
+        let cell = |value| (Cell::from_exact(exact(value)), (least..=most).contains(&exact(value)));
+        self.primitives::<T>(ty, cell, |_| {
+            Fault::overflow(format!("the value has more digits than xfm holds in {ty}"))
         });
     }
 
     fn floating<T: ArrowPrimitiveType<Native: Into<f64>>>(&mut self, ty: Type) {
-        self.each(self.array.as_primitive::<T>(), |value| Datum::Typed(ty, Cell::from_double(value.into())));
+        let (array, cell) = (self.array.as_primitive::<T>(), |value: T::Native| Cell::from_double(value.into()));
+        if !self.copied(ty, |slots, rows| copy::values(slots, array.values()[rows].iter(), |&it| (cell(it), true))) {
+            self.each(array, |value| Datum::Typed(ty, cell(value)));
+        }
+    }
+
+    fn dates<T: ArrowPrimitiveType>(&mut self, days: impl Fn(T::Native) -> i64) {
+        let cell = |value| (Cell::from_int(days(value)), Date::from_days(days(value)).is_some());
+        let fault =
+            |day: Cell| Fault::overflow(format!("the day {} from 1970 is outside the years 1 to 9999", day.int()));
+        self.primitives::<T>(Type::Date, cell, fault);
     }
 
     /// Times or timestamps. One with nanoseconds is text, so that only a text column takes it.
@@ -139,6 +185,13 @@ impl<V: Visitor> Run<'_, V> {
             Type::Time(_) => Time::from_micros(micros).is_some(),
             _ => Timestamp::from_micros(micros).is_some(),
         };
+        let cell = |&count: &T| {
+            let micros = Into::<i64>::into(count).saturating_mul(factor);
+            (Cell::from_int(micros), is_valid(&micros))
+        };
+        if divisor == 1 && self.copied(ty, |slots, rows| copy::values(slots, counts[rows].iter(), cell)) {
+            return;
+        }
         for (index, row) in self.rows.clone().enumerate() {
             let count: i64 = counts[row].into();
             let (whole, nanos) =
@@ -166,19 +219,6 @@ impl<V: Visitor> Run<'_, V> {
             format!("xfm cannot read the type {}; leave the column out, with `except`", self.array.data_type());
         self.visitor.value(0, Datum::Bad(Fault::new(FaultKind::Fatal, message)));
     }
-}
-
-#[inline(always)]
-fn date(days: i64) -> Datum<'static> {
-    match Date::from_days(days) {
-        Some(_) => Datum::Typed(Type::Date, Cell::from_int(days)),
-        None => Datum::Bad(Fault::overflow(format!("the day {days} from 1970 is outside the years 1 to 9999"))),
-    }
-}
-
-#[cold]
-fn too_many_digits(ty: Type) -> Datum<'static> {
-    Datum::Bad(Fault::overflow(format!("the value has more digits than xfm holds in {ty}")))
 }
 
 /// The bytes of text or binary data in `rows`.

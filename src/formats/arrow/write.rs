@@ -1,15 +1,18 @@
 //! Makes a record batch of each block of a link.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
-use arrow_array::builder::{BinaryBuilder, StringBuilder};
+use arrow_array::builder::BinaryBuilder;
 use arrow_array::{
-    ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveArray, RecordBatch, RecordBatchOptions, types as arrow,
+    ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveArray, RecordBatch, RecordBatchOptions, StringArray,
+    types as arrow,
 };
-use arrow_buffer::{BooleanBuffer, NullBuffer};
-use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
+use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
+use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef, TimeUnit};
 
 use crate::flow::{Failure, Outlet, Step, Stop, Ticket, Turn, Worker};
+use crate::formats::csv::pen::joined;
 use crate::formats::table::datum::bytes_of_hex;
 use crate::formats::table::sink::Written;
 use crate::rows::Block;
@@ -36,9 +39,10 @@ impl BatchMaker {
         let array = |(written, field): (&Written, &Arc<Field>)| {
             Cells { block, position: written.position }.array(field.data_type())
         };
-        let arrays = self.columns.iter().zip(self.schema.fields()).map(array).collect();
+        let arrays: Result<_, _> = self.columns.iter().zip(self.schema.fields()).map(array).collect();
         let options = RecordBatchOptions::new().with_row_count(Some(block.len()));
-        RecordBatch::try_new_with_options(self.schema(), arrays, &options)
+        arrays
+            .and_then(|arrays| RecordBatch::try_new_with_options(self.schema(), arrays, &options))
             .map_err(|error| Failure::cannot("make a record batch", error))
     }
 }
@@ -78,17 +82,20 @@ impl Cells<'_> {
     }
 
     fn bits(self, bit: impl Fn(Cell) -> bool) -> BooleanBuffer {
-        BooleanBuffer::collect_bool(self.block.len(), |row| {
-            bit(self.block.cells[row * self.block.width + self.position])
-        })
+        let word = |cells: &[Cell]| {
+            let rows = cells.chunks_exact(self.block.width).enumerate();
+            rows.fold(0, |word, (index, row)| word | u64::from(bit(row[self.position])) << index).to_le()
+        };
+        let words: Vec<u64> = self.block.cells.chunks(64 * self.block.width).map(word).collect();
+        BooleanBuffer::new(words.into(), 0, self.block.len())
     }
 
     fn nulls(self) -> Option<NullBuffer> {
-        Some(NullBuffer::new(self.bits(|cell| !cell.is_null()))).filter(|nulls| nulls.null_count() > 0)
+        self.iter().any(Cell::is_null).then(|| NullBuffer::new(self.bits(|cell| !cell.is_null())))
     }
 
-    fn array(self, data_type: &DataType) -> ArrayRef {
-        match data_type {
+    fn array(self, data_type: &DataType) -> Result<ArrayRef, ArrowError> {
+        Ok(match data_type {
             DataType::Boolean => Arc::new(BooleanArray::new(self.bits(Cell::is_true), self.nulls())),
             DataType::Int8 => self.primitive::<arrow::Int8Type>(data_type, |cell| cell.int() as i8),
             DataType::Int16 => self.primitive::<arrow::Int16Type>(data_type, |cell| cell.int() as i16),
@@ -98,17 +105,17 @@ impl Cells<'_> {
             DataType::UInt16 => self.primitive::<arrow::UInt16Type>(data_type, |cell| cell.int() as u16),
             DataType::UInt32 => self.primitive::<arrow::UInt32Type>(data_type, |cell| cell.int() as u32),
             DataType::UInt64 => self.primitive::<arrow::UInt64Type>(data_type, |cell| cell.int() as u64),
-            DataType::Decimal128(..) => {
-                self.primitive::<arrow::Decimal128Type>(data_type, |cell| if cell.is_null() { 0 } else { cell.exact() })
-            }
+            DataType::Decimal128(..) => self.primitive::<arrow::Decimal128Type>(data_type, |cell| {
+                select_unpredictable(cell.is_null(), 0, cell.exact())
+            }),
             DataType::Float32 => self.primitive::<arrow::Float32Type>(data_type, |cell| cell.double() as f32),
             DataType::Float64 => self.primitive::<arrow::Float64Type>(data_type, Cell::double),
             DataType::Date32 => self.primitive::<arrow::Date32Type>(data_type, |cell| cell.int() as i32),
             DataType::Time64(_) => self.primitive::<arrow::Time64MicrosecondType>(data_type, Cell::int),
             DataType::Timestamp(..) => self.primitive::<arrow::TimestampMicrosecondType>(data_type, Cell::int),
             DataType::Binary => self.binary(),
-            _ => self.text(),
-        }
+            _ => self.text()?,
+        })
     }
 
     fn primitive<T: ArrowPrimitiveType>(self, data_type: &DataType, native: impl Fn(Cell) -> T::Native) -> ArrayRef {
@@ -116,21 +123,30 @@ impl Cells<'_> {
         Arc::new(PrimitiveArray::<T>::new(values.into(), self.nulls()).with_data_type(data_type.clone()))
     }
 
-    fn text_bytes(self) -> usize {
-        self.iter().map(|cell| cell.text().len as usize).sum()
-    }
-
-    fn text(self) -> ArrayRef {
-        let mut builder = StringBuilder::with_capacity(self.block.len(), self.text_bytes());
-        for cell in self.iter() {
-            if cell.is_null() { builder.append_null() } else { builder.append_value(self.block.text(cell)) }
+    fn text(self) -> Result<ArrayRef, ArrowError> {
+        let first = self.iter().find(|cell| cell.text().len > 0).unwrap_or(Cell::EMPTY_TEXT);
+        let (buffer, start) = (first.text().buffer, first.text().start as usize);
+        // Text that came from an array, and has lost no row since, still lies in one piece.
+        let (mut total, mut is_one_piece) = (0, true);
+        let mut offsets = vec![0; self.block.len() + 1];
+        for (offset, text) in offsets[1..].iter_mut().zip(self.iter().map(Cell::text)) {
+            is_one_piece &= (text.len == 0) | ((text.buffer == buffer) & (text.start as usize == start + total));
+            total += text.len as usize;
+            *offset = total as i32;
         }
-        Arc::new(builder.finish())
+        i32::try_from(total).map_err(|_| ArrowError::OffsetOverflowError(total))?;
+        let buffer_of = |cell: Cell| self.block.buffer_of(cell).as_bytes();
+        let bytes = if is_one_piece {
+            buffer_of(first)[start..start + total].to_vec()
+        } else {
+            joined(total, self.iter().map(|cell| (buffer_of(cell), cell.text().range())))
+        };
+        Ok(Arc::new(StringArray::try_new(OffsetBuffer::new(offsets.into()), bytes.into(), self.nulls())?))
     }
 
     fn binary(self) -> ArrayRef {
-        let (mut builder, mut bytes) =
-            (BinaryBuilder::with_capacity(self.block.len(), self.text_bytes() / 2), Vec::new());
+        let total = self.iter().map(|cell| cell.text().len as usize / 2).sum();
+        let (mut builder, mut bytes) = (BinaryBuilder::with_capacity(self.block.len(), total), Vec::new());
         for cell in self.iter() {
             bytes.clear();
             bytes.extend(bytes_of_hex(self.block.text(cell)));

@@ -12,7 +12,7 @@ mod encoding;
 mod feed;
 mod index;
 mod masks;
-mod pen;
+pub(super) mod pen;
 mod plain;
 mod plan;
 mod quick;

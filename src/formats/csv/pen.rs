@@ -37,6 +37,20 @@ impl Page {
     }
 }
 
+/// Ranges of buffers, one after another. `total` is the sum of their lengths.
+#[cfg(feature = "arrow")]
+#[inline(always)]
+pub fn joined<'a>(total: usize, pieces: impl Iterator<Item = (&'a [u8], Range<usize>)>) -> Vec<u8> {
+    let mut page = Page { bytes: vec![0; total + SHORT], len: 0 };
+    page.append(|pen| {
+        for (buffer, range) in pieces {
+            pen.copy(buffer, range);
+        }
+    });
+    page.bytes.truncate(page.len);
+    page.bytes
+}
+
 pub struct Pen<'a> {
     bytes: &'a mut Vec<u8>,
     /// Where the next byte goes. Moving it back takes bytes off.

@@ -97,9 +97,18 @@ impl DatumReader {
         &self.field.column
     }
 
-    /// Whether a value of this type is its own cell.
+    /// Whether a value of this type is its own cell. Text must also be no longer than [`Self::longest_kept_text`].
     pub fn keeps(&self, ty: Type) -> bool {
-        self.kept == ty
+        if ty == Type::TEXT { self.longest_kept_text().is_some() } else { self.kept == ty }
+    }
+
+    /// The most bytes of text that are sure to be a value as they stand.
+    #[inline(always)]
+    pub fn longest_kept_text(&self) -> Option<usize> {
+        match self.column().ty {
+            Type::VarChar(length) if self.optionless => Some(length.map_or(usize::MAX, |length| length as usize)),
+            _ => None,
+        }
     }
 
     /// Whether some value of the `stated` type could be refused.
@@ -122,8 +131,7 @@ impl DatumReader {
             }
             Datum::Text(text) if self.optionless => {
                 let start = out.text.len();
-                if let Type::VarChar(length) = ty
-                    && length.is_none_or(|length| text.len() <= length as usize)
+                if self.longest_kept_text().is_some_and(|longest| text.len() <= longest)
                     && start + text.len() <= MAX_TEXT_BYTES
                 {
                     out.text.push_str(text);

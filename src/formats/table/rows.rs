@@ -5,7 +5,7 @@ use super::source::Chunk;
 use crate::flow::{Count, Failure, Outlet, Stop, Ticket};
 use crate::formats::UNREADABLE_ADVICE;
 use crate::rows::{Block, Origin, SHARED_TEXT};
-use crate::value::{Cell, Fault, FaultKind};
+use crate::value::{Cell, Fault, FaultKind, Type};
 
 /// A column that has to be read.
 pub struct Wanted {
@@ -32,6 +32,16 @@ pub struct Rejecting<'a> {
     pub chunk: &'a dyn Chunk,
     /// The file's name, if the source reads several.
     pub file: Option<&'a str>,
+}
+
+/// One column of [`Rows`], to be filled all at once, and what it may hold.
+pub struct Slots<'a> {
+    pub cells: &'a mut [Cell],
+    pub width: usize,
+    pub position: usize,
+    pub text: &'a mut String,
+    pub nullable: bool,
+    pub longest_text: usize,
 }
 
 #[derive(Default)]
@@ -75,10 +85,16 @@ impl Rows {
         }
     }
 
-    /// As [`set`](Self::set), for a value that needs no conversion.
-    #[inline(always)]
-    pub fn put(&mut self, row: usize, position: usize, cell: Cell) {
-        self.cells[row * self.width + position] = cell;
+    /// The column's cells, if values of type `stored` need no conversion to go in them.
+    pub fn slots(&mut self, wanted: &Wanted, stored: Type) -> Option<Slots<'_>> {
+        Some(Slots {
+            position: wanted.position.filter(|_| wanted.reader.keeps(stored))?,
+            cells: &mut self.cells,
+            width: self.width,
+            text: &mut self.buffers.text,
+            nullable: wanted.reader.column().nullable,
+            longest_text: wanted.reader.longest_kept_text().unwrap_or(0),
+        })
     }
 
     #[cold]
