@@ -90,7 +90,7 @@ def checksum(result: DataFrame) -> tuple[object, ...]:
 
 def measure(workload: str, orders: DataFrame, runs: int) -> dict[str, float]:
     for engine in ENGINES.values():
-        checksum(engine(workload, orders.where("customer_id < 110000")))  # starts the workers, and warms the JVM
+        checksum(engine(workload, orders))  # starts the workers, and lets the JVM compile the code that is timed
     times: dict[str, list[float]] = {name: [] for name in ENGINES}
     checksums = set()
     for name in list(ENGINES) * runs:

@@ -111,16 +111,16 @@ def run(
 def _plain(frame: DataFrame) -> DataFrame:
     """A timestamp becomes the time that the session shows for it, and text loses its collation."""
 
-    def plain(index: int, ty: T.DataType) -> Column:
-        column = F.col(column_name(index))
-        if isinstance(ty, T.TimestampType):
-            return column.cast(T.TimestampNTZType())
-        return F.collate(column, "UTF8_BINARY") if isinstance(ty, T.StringType) and ty != T.StringType() else column
+    def is_special(ty: T.DataType) -> bool:
+        return isinstance(ty, T.TimestampType) or (isinstance(ty, T.StringType) and ty != T.StringType())
 
-    numbered = frame.toDF(*map(column_name, range(len(frame.columns))))
-    return numbered.select(
-        *(plain(index, field.dataType).alias(field.name) for index, field in enumerate(frame.schema))
-    )
+    def plain(column: Column, ty: T.DataType) -> Column:
+        return column.cast(T.TimestampNTZType()) if ty == T.TimestampType() else F.collate(column, "UTF8_BINARY")
+
+    # Each expression costs several calls to the JVM, so the other columns get none.
+    types = {column_name(index): field.dataType for index, field in enumerate(frame.schema)}
+    changed = {name: plain(F.col(name), ty) for name, ty in types.items() if is_special(ty)}
+    return frame.toDF(*types).withColumns(changed).toDF(*frame.columns) if changed else frame
 
 
 def _arrow_schema(frame: DataFrame) -> pa.Schema:
