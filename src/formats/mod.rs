@@ -125,7 +125,8 @@ impl Outputs {
     pub fn open(&mut self, spec: &TargetSpec<'_>, layout: &Layout, cells: &[usize]) -> Result<Box<dyn Step>, Failure> {
         match Format::of(spec.location.text) {
             Some(format) => table::create(format, self, spec, cells),
-            None => table::check_mode(spec, spec.options.text("mode"), spec.location)
+            None => table::address::Address::parse(spec.location.text, &[])
+                .and_then(|_| table::check_mode(spec, spec.options.text("mode"), spec.location))
                 .and_then(|()| csv::open_target(self, spec, layout, cells)),
         }
     }

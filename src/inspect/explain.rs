@@ -22,7 +22,7 @@ use crate::{Error, Job, Run};
 struct Opener(OnceLock<Graph>);
 
 struct Lister {
-    script: String,
+    secrets: Secrets,
     text: OnceLock<String>,
 }
 
@@ -59,7 +59,7 @@ impl Job {
 
     /// The instructions that this run would execute. The sources are opened, since the code depends on their columns.
     pub fn bytecode(&self, run: Run) -> Result<String, Error> {
-        let lister = Arc::new(Lister { script: Secrets::new(self, &run).script, text: OnceLock::new() });
+        let lister = Arc::new(Lister { secrets: Secrets::new(self, &run), text: OnceLock::new() });
         // Every output needs a place, though the run ends before it opens one.
         self.run_until_seen(run.out_dir("."), lister.clone())?;
         Ok(lister.text.get().cloned().unwrap_or_default())
@@ -172,7 +172,7 @@ impl Inspector for Lister {
 
     fn compiled(&self, graph: &Graph, routines: &[Option<&Routine>]) -> Result<(), Error> {
         let compiled = graph.nodes.iter().zip(routines).filter_map(|(node, routine)| Some((node, (*routine)?)));
-        let listings: Vec<String> = compiled.map(|(node, routine)| listing(node, routine, &self.script)).collect();
+        let listings: Vec<String> = compiled.map(|(node, routine)| listing(node, routine, &self.secrets)).collect();
         self.text.get_or_init(|| listings.join("\n"));
         Err(Error::Interrupted)
     }

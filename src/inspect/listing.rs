@@ -6,13 +6,13 @@ use hashbrown::HashMap;
 use xfm_grammar::{Span, quote_name};
 
 use super::columns::{Align, aligned};
-use super::excerpt;
+use super::secrets::Secrets;
 use crate::check::graph::{Node, NodeKind};
 use crate::rows::Slot;
 use crate::vm::{Op, Reg, Routine};
 
-/// `script` is the text that the routine's sites point into.
-pub fn listing(node: &Node, routine: &Routine, script: &str) -> String {
+/// `secrets` has the text that the routine's sites point into.
+pub fn listing(node: &Node, routine: &Routine, secrets: &Secrets) -> String {
     let (program, names) = (&routine.program, register_names(routine));
     let threads = if routine.serial { "one row after another" } else { "rows on all threads" };
     let mut text =
@@ -25,7 +25,7 @@ pub fn listing(node: &Node, routine: &Routine, script: &str) -> String {
     let line = |(index, op): (usize, &Op)| {
         let (site, label) = (&program.sites[index], starts.iter().find(|(start, _)| *start == Some(index)));
         let (name, operands) = spelled(op, routine, &names);
-        let source = excerpt(script, Span::new(site.script.start, site.script.end));
+        let source = secrets.excerpt(Span::new(site.script.start, site.script.end));
         let remark = match op {
             Op::Stop => String::new(),
             _ if links.contains(&site.script) => format!("; {source}"),

@@ -4,7 +4,6 @@ use hashbrown::HashMap;
 use xfm_grammar::Span;
 use xfm_grammar::ast::{self, Item, StageKind};
 
-use super::excerpt;
 use super::secrets::Secrets;
 use crate::Job;
 use crate::check::graph::{LinkId, Role};
@@ -69,7 +68,7 @@ impl<'a> Outline<'a> {
     }
 
     pub fn text(&self, span: Span) -> String {
-        excerpt(&self.secrets.script, span)
+        self.secrets.excerpt(span)
     }
 
     /// The path of a source, as the script writes it.
@@ -87,7 +86,7 @@ impl<'a> Outline<'a> {
     }
 
     fn path(&self, path: &ast::Expr) -> String {
-        let text = self.secrets.script[path.span.range()].to_owned();
+        let text = self.secrets.part(path.span.range());
         if matches!(path.kind, ast::ExprKind::Text(_)) { text.trim_matches(['"', '\'']).to_owned() } else { text }
     }
 

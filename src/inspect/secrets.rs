@@ -1,5 +1,7 @@
 //! Keeps passwords and keys out of what is made to be passed round: a report, a lineage, a drawing.
 
+use std::ops::Range;
+
 use xfm_grammar::{Span, TokenKind, tokens};
 
 use crate::check::graph::NodeKind;
@@ -14,7 +16,8 @@ const SHORTEST_SEARCHED: usize = 4;
 
 pub struct Secrets {
     /// The script with stars for its secrets. Every byte keeps its place.
-    pub script: String,
+    script: String,
+    written: String,
     values: Vec<String>,
 }
 
@@ -52,7 +55,24 @@ impl Secrets {
         values.extend(run.params.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value.clone()));
         values.retain(|value| value.len() >= SHORTEST_SEARCHED);
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        Self { script, values }
+        Self { script, written: text.to_string(), values }
+    }
+
+    /// A part of the script, with three stars for each secret, whatever its length.
+    pub fn part(&self, range: Range<usize>) -> String {
+        let (masked, written) = (&self.script.as_bytes()[range.clone()], &self.written.as_bytes()[range]);
+        let (mut shown, mut start) = (Vec::new(), 0);
+        for run in masked.chunk_by(|one, next| (*one == b'*') == (*next == b'*')) {
+            shown.extend_from_slice(if written[start..].starts_with(run) { run } else { b"***" });
+            start += run.len();
+        }
+        String::from_utf8_lossy(&shown).into_owned()
+    }
+
+    /// The start of such a part, on one line.
+    pub fn excerpt(&self, span: Span) -> String {
+        let part = if span.end <= self.script.len() { self.part(span.range()) } else { String::new() };
+        super::excerpt(&part, Span::new(0, part.len()))
     }
 
     /// A message, a location or a value, without any secret that it repeats.

@@ -205,6 +205,43 @@ def test_a_sheet_as_people_lay_it_out(xfm: Xfm, rows: list[list[Any]], columns: 
     assert xfm.rows("in.xlsx", columns) == ["id,pay", "1,2.5", "2,3.5"]
 
 
+def test_a_boolean_among_other_cells_keeps_its_word(xfm: Xfm) -> None:
+    workbook(["id", "mixed", "ok"], [1, True, True], [2, "x", False], [3, 1, True]).save("in.xlsx")
+    assert xfm.rows("in.xlsx")[1:] == ["1,TRUE,1", "2,x,0", "3,1,1"]
+
+
+@pytest.mark.parametrize("columns", [";", "{ Name VarChar; }", "{ Name VarChar; Net Integer; }", "{ Net Integer; }"])
+@pytest.mark.parametrize("more", [[], ["Team"], ["Team", "Site"]])
+def test_a_header_of_two_rows_is_refused(xfm: Xfm, columns: str, more: list[str]) -> None:
+    book = workbook(["Name", "Pay", None, *more], [None, "Gross", "Net"], ["Ann", 9, 7, *more], ["Bo", 8, 6, *more])
+    book.active.merge_cells("A1:A2")
+    book.active.merge_cells("B1:C1")
+    book.save("in.xlsx")
+    assert "`header = false, skip = 2`" in xfm.error(f"source t {columns}", "in.xlsx")
+    every = "".join(f"{name} VarChar;" for name in ["Name", "Gross", "Net", *more])
+    rows = xfm.rows("in.xlsx", f"with (header = false, skip = 2) {{ {every} }}")
+    assert rows[-2:] == [",".join(["Ann,9,7", *more]), ",".join(["Bo,8,6", *more])] and "Pay" not in "".join(rows)
+
+
+def test_only_a_merged_cell_makes_figures_part_of_a_header(xfm: Xfm) -> None:
+    book = workbook(["Name", "Pay", None, "Team"], [None, 2023, 2024], ["Ann", 9, 7, "x"], ["Bo", 8, 6, "y"])
+    book.save("in.xlsx")
+    assert xfm.rows("in.xlsx")[1] == "~,2023,2024,~"
+    book.active.merge_cells("B1:C1")
+    book.save("in.xlsx")
+    assert "rows 1 and 2" in xfm.error("source t;", "in.xlsx")
+
+
+def test_skip_counts_a_sheets_rows(xfm: Xfm) -> None:
+    workbook([], ["from", "to"], [], ["id", "pay"], [1, 2], [3, 4]).save("in.xlsx")
+    for options in ("with (skip = 2);", "with (skip = 3);", "with (skip = 3) { pay Integer; }"):
+        assert xfm.rows("in.xlsx", options) == ["id,pay", "1,2", "3,4"]
+    assert xfm.rows("in.xlsx", "with (skip = 4);") == ["1,2", "3,4"]
+    assert xfm.rows("in.xlsx", "with (skip = 5, header = false);")[-1:] == ["3,4"]
+    assert "1,2" not in xfm.rows("in.xlsx", "with (skip = 5, header = false);")
+    assert "no header" in xfm.error("source t with (skip = 6);", "in.xlsx")
+
+
 def test_a_cover_sheet_is_not_taken_for_the_table(xfm: Xfm) -> None:
     book = workbook(["Read me"], ["Exported in March"])
     sheet = book.create_sheet("Pay")

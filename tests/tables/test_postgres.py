@@ -117,11 +117,89 @@ def test_the_servers_types(xfm: Xfm) -> None:
         ("timestamp(3)", "2024-01-31 09:00:00.0001"),
         ("timestamptz(0)", "2024-01-31 09:00:00.6+02"),
         ("text", "a\0b"),
+        ("money", "1.255"),
+        ("money[]", "{1.255}"),
+        ("numeric(9,2)[]", '"{{1,NULL},{2,1.255}}"'),
+        ("numeric(9,2)[]", "{1e-3}"),
+        ("real[]", "{16777217}"),
+        ("varchar(2)[]", '"{""ab ""}"'),
+        ("timestamp(0)[]", "{2024-01-31 09:00:00.6}"),
+        ("daterange", '"[2024-01-31 09:00:00,)"'),
+        ("interval(0)", "00:00:01.6"),
+        ("interval(0)", "600 ms"),
+        ("interval", "1.55 years"),
+        ("timetz(0)", "09:00:00.6+02"),
+        ("name", "x" * 64),
     ],
 )
 def test_the_server_gets_no_value_that_it_would_alter(xfm: Xfm, column: str, value: str) -> None:
     psql(f"CREATE TABLE strict (x {column})")
     assert "line 2, column `x`" in xfm.error("source t;", *load(f"x\n{value}\n", "table=strict&mode=append"))
+
+
+def test_what_such_columns_hold_is_loaded_unchanged(xfm: Xfm) -> None:
+    psql(
+        """CREATE TYPE pair AS (n integer, s text);
+        CREATE TABLE every AS SELECT 1234.5::money AS a, '[0:2]={1.25,NULL,NaN}'::numeric(9,2)[] AS b,
+        '1 year 2 mons 3 days 00:00:01.6'::interval(1) AS c, ARRAY['a,"', 'b\\']::varchar(3)[] AS d,
+        ARRAY[tsrange('2024-01-31 09:00', NULL), 'empty'] AS e, ARRAY['\\x00'::bytea] AS f, (1, 'x')::pair AS g,
+        '09:00:00.5+02'::timetz AS h, ARRAY[true] AS i, ARRAY[now()] AS j, daterange('2024-01-31', 'infinity') AS k;
+        CREATE TABLE copy (LIKE every)"""
+    )
+    xfm.output("source t;", f"{URL}?table=every", "-o", f"t={URL}?table=copy&mode=append")
+    assert psql("TABLE copy") == psql("TABLE every")
+
+
+@pytest.mark.parametrize("column", ["interval day", "numeric(5,-2)", "priced", "price[]"])
+def test_a_column_whose_rounding_cannot_be_foreseen_is_refused(xfm: Xfm, column: str) -> None:
+    psql(f"CREATE DOMAIN price AS numeric(9,2); CREATE TYPE priced AS (p price); CREATE TABLE strict (x {column})")
+    assert "column `x` could round" in xfm.error("source t;", *load("x\n", "table=strict&mode=append"))
+
+
+@pytest.mark.parametrize(
+    ("column", "declared", "value"),
+    [
+        ("money", "Decimal(9,3)", "1.255"),
+        ("price", "Decimal(9,3)", "1.255"),
+        ("interval(0)", "Time(6)", "00:00:01.6"),
+        ("timestamp(0)", "Timestamp(6)", "2024-01-31 09:00:00.6"),
+        ("date", "Timestamp", "2024-01-31 09:00:00"),
+    ],
+)
+def test_a_refusal_blames_the_tables_column(xfm: Xfm, column: str, declared: str, value: str) -> None:
+    psql(f"CREATE DOMAIN price AS numeric(9,2); CREATE TABLE strict (x {column})")
+    error = xfm.error(f"source t {{ x {declared}; }}", *load(f"x\n{value}\n", "table=strict&mode=append"))
+    assert value in error and "the column in the table" in error and "declare" not in error
+
+
+def test_a_table_is_found_in_any_case(xfm: Xfm) -> None:
+    psql('CREATE TABLE "Pay" (id integer)')
+    for table in ("Pay", "pay", "PUBLIC.PAY"):
+        xfm.output("source t;", *load("id\n1\n", f"table={table}&mode=append"))
+    assert psql('SELECT count(*) FROM "Pay"') == "3"
+    for table in ("T", "pay"):
+        assert "already exists" in xfm.error("source t;", *load("id\n1\n", f"table={table}"))
+    psql('CREATE TABLE "PAY" (id integer)')
+    assert "`public.PAY` or `public.Pay`" in xfm.error("source t;", f"{URL}?table=pay")
+
+
+def test_an_upsert_of_some_columns_leaves_the_others(xfm: Xfm) -> None:
+    psql("ALTER TABLE t ADD pay integer NOT NULL DEFAULT 5")
+    xfm.output(PEOPLE, *load("Id,Name\n2,x\n2,b\n", "mode=upsert&key=Id"))
+    psql("ALTER TABLE t ALTER pay DROP DEFAULT")
+    xfm.output(PEOPLE, *load("Id,Name\n1,x\n1,new\n", "mode=upsert&key=Id"))
+    xfm.output("source t;", *load("Id\n1\n", "mode=upsert&key=Id"))
+    assert "not-null" in xfm.error(PEOPLE, *load("Id,Name\n1,x\n3,c\n", "mode=upsert&key=Id"))
+    assert psql("TABLE t ORDER BY 1") == "1|new|5\n2|b|5"
+
+
+def test_a_parameter_needs_no_place_that_implies_its_type(xfm: Xfm) -> None:
+    def script(query: str) -> str:
+        return f"param W VarChar = '1'; source t from '{URL}' with (query = \"{query}\");"
+
+    assert xfm.output(script("SELECT id FROM t WHERE #W# IS NULL OR id = #W# OR '#W#' IS NULL")) == "id\n1\n"
+    assert xfm.output(script("SELECT concat(#W#, #W#) AS c, CAST('#W# days' AS interval) AS d")) == "c,d\n11,1 day\n"
+    assert "CAST('#W# days' AS interval)" in xfm.error(script("SELECT interval '#W# days'"))
 
 
 def test_a_row_that_the_server_refuses_is_named(xfm: Xfm) -> None:

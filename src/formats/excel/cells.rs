@@ -70,6 +70,12 @@ impl Sheet {
         self.title = title.to_owned();
     }
 
+    /// Whether the row with this number has a merged cell. It takes a pass over the whole sheet.
+    pub fn has_merged_cell(&mut self, line: u64) -> bool {
+        let merged = self.workbook.merge_cells_by_sheet_name(&self.title).unwrap_or_default();
+        merged.iter().any(|cells| (u64::from(cells.start.0)..=u64::from(cells.end.0)).contains(&(line - 1)))
+    }
+
     /// Gives `take` each row that has a filled cell, with its number and its cells from left to right.
     pub fn walk(&mut self, mut take: impl FnMut(u64, &[Filled<'_>]) -> ControlFlow<()>) -> Result<(), Failure> {
         let cannot = |error: &dyn std::fmt::Display| Failure::cannot(format_args!("read {}", self.name), error);
@@ -104,7 +110,7 @@ impl Filled<'_> {
             DataRef::String(text) | DataRef::DurationIso(text) => Datum::Text(text),
             DataRef::SharedString(text) => Datum::Text(text),
             &DataRef::Int(value) => Datum::Typed(Type::BIGINT, Cell::from_int(value)),
-            &DataRef::Bool(truth) => Datum::Typed(Type::TRUTH, Cell::from_bool(truth)),
+            &DataRef::Bool(truth) => Datum::Truth(truth, if truth { "TRUE" } else { "FALSE" }),
             &DataRef::Float(value) if !value.is_finite() => Datum::Typed(Type::Double, Cell::from_double(value)),
             &DataRef::Float(value) => {
                 number::write_shortest(scratch, value);

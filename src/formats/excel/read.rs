@@ -6,7 +6,7 @@ use std::path::Path;
 use super::cells::{Filled, Sheet, choose_from};
 use super::column_letters;
 use crate::flow::Failure;
-use crate::formats::header::{self, LINES_SEARCHED, Line};
+use crate::formats::header::{self, LINES_SEARCHED, Line, fold};
 use crate::formats::table::datum::Datum;
 use crate::formats::table::guess::Guess;
 use crate::formats::table::source::{Declared, Found, Table, Typing};
@@ -108,18 +108,58 @@ fn find_area(sheet: &mut Sheet, options: &Options, declared: Option<&Declared>) 
     let (mut aligned, common) = (lines.clone(), margin(&lines));
     aligned.iter_mut().for_each(|line| drop(line.fields.drain(..start(line).unwrap_or(0).min(common))));
     let index = match declared {
-        Some(declared) => header::find_declared(&[&aligned], declared, &sheet.name)?.1,
+        Some(declared) => match header::find_declared(&[&aligned], declared, &sheet.name) {
+            Ok((_, index)) => index,
+            Err(failure) => {
+                let holds = |pair: &[Line], column: &Column| {
+                    pair.iter().flat_map(|line| &line.fields).any(|name| fold(name) == fold(&column.name))
+                };
+                let mut pairs = lines.windows(2).filter(|pair| interlock(&pair[0], &pair[1], 0));
+                let pair = pairs.find(|pair| declared.iter().all(|(column, _)| holds(pair, column)));
+                return Err(pair.map_or(failure, |pair| two_rows(sheet, &pair[0])));
+            }
+        },
         None if options.count("skip").is_some() => {
             aligned.iter().position(|line| !line.is_blank()).ok_or_else(|| header::no_header(&sheet.name))?
         }
         None => header::find_undeclared(&aligned, &sheet.name)?,
     };
     let first_column = margin(&lines[index..]).min(start(&lines[index]).unwrap_or(0));
+    let named = &lines[index];
+    if let Some(above) = lines[..index].last().filter(|above| interlock(above, named, first_column)) {
+        return Err(two_rows(sheet, above));
+    }
+    if let Some(below) = lines.get(index + 1).filter(|below| interlock(named, below, first_column)) {
+        let looks_like_names = !below.fields.iter().any(|field| header::is_figure(field));
+        if (looks_like_names && options.count("skip").is_none()) || sheet.has_merged_cell(named.number) {
+            return Err(two_rows(sheet, named));
+        }
+    }
     let mut names = lines.swap_remove(index);
     names.fields.truncate(names.extent());
     names.fields.drain(..first_column);
     let columns = header::columns(&names, declared, &sheet.name)?;
     Ok(Area { titles: names.number - 1, first_line: names.number + 1, first_column, columns })
+}
+
+/// Whether two lines fill each other's gaps, as `Name, Pay` does above the `Gross, Net` that it groups. A title has
+/// only one cell.
+fn interlock(upper: &Line, lower: &Line, first_column: usize) -> bool {
+    let has = |line: &Line, column: usize| line.fields.get(column).is_some_and(|field| !field.trim().is_empty());
+    let columns = || first_column..upper.extent().max(lower.extent());
+    let fills_gap = |one: &Line, other: &Line| columns().any(|column| has(one, column) && !has(other, column));
+    upper.number + 1 == lower.number
+        && columns().filter(|&column| has(upper, column)).count() > 1
+        && fills_gap(upper, lower)
+        && fills_gap(lower, upper)
+}
+
+fn two_rows(sheet: &Sheet, upper: &Line) -> Failure {
+    let (name, upper, lower) = (&sheet.name, upper.number, upper.number + 1);
+    Failure::new(format!(
+        "the header of {name} seems to take rows {upper} and {lower}; declare every column by position with \
+         `header = false, skip = {lower}`, or set `skip` to the number of rows above the one that has the names"
+    ))
 }
 
 /// The first rows below the `skipped` ones, as text.

@@ -1,5 +1,6 @@
 //! Reads JSON Lines. The first lines give the columns and their types; a later key that they lack is never dropped.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
@@ -276,10 +277,7 @@ impl Decoder<'_> {
                     field = self.keys.field(key).ok_or_else(|| unknown_key(key, line))?;
                 }
                 if std::mem::replace(&mut self.seen_in[field], row) == row {
-                    return Err(Fault::invalid(format!(
-                        "the key {} stands twice",
-                        quoted(&self.keys.keys[field].name)
-                    )));
+                    return Err(repeated_key(&self.keys.keys[field].name, line));
                 }
                 let value = scanner.value(&mut self.scratch).map_err(malformed)?;
                 if let Some(wanted) = &self.wanted[field] {
@@ -297,6 +295,18 @@ impl Decoder<'_> {
         }
         Ok(())
     }
+}
+
+#[cold]
+fn repeated_key(name: &str, line: &str) -> Fault {
+    let members: BTreeMap<String, &RawValue> = serde_json::from_str(line).unwrap_or_default();
+    Fault::invalid(match members.keys().filter(|key| fold(key) == fold(name)).collect::<Vec<_>>()[..] {
+        [one, other, ..] => {
+            let how = if one.trim() == other.trim() { "outer spaces" } else { "case" };
+            format!("the keys {} and {} differ only in {how}, which column names ignore", quoted(one), quoted(other))
+        }
+        _ => format!("the key {} stands twice", quoted(name)),
+    })
 }
 
 #[cold]

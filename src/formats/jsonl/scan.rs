@@ -6,7 +6,7 @@
 use serde_json::value::RawValue;
 
 use crate::formats::table::datum::Datum;
-use crate::value::{Cell, Fault, Type, quoted};
+use crate::value::{Fault, quoted};
 
 pub struct Scanner<'a> {
     line: &'a str,
@@ -80,8 +80,8 @@ impl<'a> Scanner<'a> {
             }
             b'-' | b'0'..=b'9' => self.number().map(Datum::Number),
             b'n' if self.skip(b"null") => Ok(Datum::Null),
-            b't' if self.skip(b"true") => Ok(Datum::Typed(Type::TRUTH, Cell::from_bool(true))),
-            b'f' if self.skip(b"false") => Ok(Datum::Typed(Type::TRUTH, Cell::from_bool(false))),
+            b't' if self.skip(b"true") => Ok(Datum::Truth(true, "true")),
+            b'f' if self.skip(b"false") => Ok(Datum::Truth(false, "false")),
             b'[' | b'{' => self.nested().map(Datum::Text),
             _ => Err(Malformed),
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::runtime::Runtime;
 use tokio_postgres::config::ChannelBinding;
-use tokio_postgres::{Client, Config};
+use tokio_postgres::{Client, Config, Row};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::settings::Settings;
@@ -79,13 +79,27 @@ impl Connection {
         self.runtime.block_on(work)
     }
 
-    /// The schema and name of a table. One that is not there in the given spelling is looked for in lower case.
-    pub fn find_table(&self, name: &str) -> Result<Option<(String, String)>, tokio_postgres::Error> {
-        let find = "SELECT nspname::text, relname::text FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace \
-                    WHERE pg_class.oid = coalesce(to_regclass($1), to_regclass($2))";
+    /// The schema and name of a table: in the given spelling, or else in lower case, or else in any case.
+    pub fn find_table(&self, name: &str) -> Result<Option<(String, String)>, Box<dyn Error>> {
+        let select =
+            "SELECT nspname::text, relname::text FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace";
+        let as_spelled = format!("{select} WHERE pg_class.oid = coalesce(to_regclass($1), to_regclass($2))");
         let spellings = [name, &name.to_ascii_lowercase()].map(super::quote_table);
-        let found = self.wait(self.client.query_opt(find, &[&spellings[0], &spellings[1]]))?;
-        found.map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).transpose()
+        let mut found = self.wait(self.client.query(&as_spelled, &[&spellings[0], &spellings[1]]))?;
+        if found.is_empty() {
+            let in_any_case = format!(
+                "{select} WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND (lower(nspname || '.' || relname) = lower($1) \
+                 OR lower(relname::text) = lower($1) AND pg_table_is_visible(pg_class.oid)) ORDER BY 1, 2"
+            );
+            found = self.wait(self.client.query(&in_any_case, &[&name]))?;
+        }
+        let names = |row: &Row| Ok::<(String, String), tokio_postgres::Error>((row.try_get(0)?, row.try_get(1)?));
+        match &found.iter().map(names).collect::<Result<Vec<_>, _>>()?[..] {
+            [one, other, ..] => {
+                Err(format!("the table could be `{}.{}` or `{}.{}`", one.0, one.1, other.0, other.1).into())
+            }
+            only => Ok(only.first().cloned()),
+        }
     }
 
     pub fn execute(&self, statements: &str) -> Result<(), tokio_postgres::Error> {

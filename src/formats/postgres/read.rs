@@ -4,7 +4,9 @@ use std::error::Error;
 use std::pin::pin;
 
 use futures_util::TryStreamExt;
+use tokio_postgres::Statement;
 use tokio_postgres::binary_copy::BinaryCopyOutStream;
+use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type as ServerType;
 
 use super::connect::{Connection, explain};
@@ -26,14 +28,13 @@ pub fn open(spec: &SourceSpec<'_>, flow: &Flow) -> Result<Table, Failure> {
     let cannot = move |error: &(dyn Error + 'static)| Failure::cannot(format_args!("read {shown}"), explain(error));
     let connection = Connection::open(&settings)?;
     let (sql, parameters) = match selection {
-        Selection::Table(table) => match connection.find_table(&table).map_err(|error| cannot(&error))? {
+        Selection::Table(table) => match connection.find_table(&table).map_err(|error| cannot(&*error))? {
             Some((schema, table)) => (format!("SELECT * FROM {}.{}", quote(&schema), quote(&table)), Vec::new()),
             None => return Err(Failure::cannot(format_args!("read {name}"), "there is no such table")),
         },
         Selection::Query(sql, values) => (sql, values.into_iter().map(Parameter).collect()),
     };
-    let types: Vec<_> = parameters.iter().map(Parameter::server_type).collect();
-    let statement = connection.wait(connection.client.prepare_typed(&sql, &types)).map_err(|error| cannot(&error))?;
+    let (statement, types) = prepare(&connection, &sql, &parameters).map_err(|error| cannot(&error))?;
     if statement.columns().is_empty() {
         return Err(Failure::cannot(format_args!("read {name}"), "it has no columns"));
     }
@@ -51,6 +52,28 @@ pub fn open(spec: &SourceSpec<'_>, flow: &Flow) -> Result<Table, Failure> {
     stream::table(name, columns, spec.declared, flow, move |fields, sender| {
         connection.wait(query.send(&connection, fields, sender)).map_err(|error| cannot(&error))
     })
+}
+
+/// Also gives the type of each parameter. One whose place in the query implies none, as before `IS NULL`, is text.
+fn prepare(
+    connection: &Connection,
+    sql: &str,
+    parameters: &[Parameter],
+) -> Result<(Statement, Vec<ServerType>), tokio_postgres::Error> {
+    let mut types: Vec<_> = parameters.iter().map(Parameter::server_type).collect();
+    loop {
+        let error = match connection.wait(connection.client.prepare_typed(sql, &types)) {
+            Ok(statement) => return Ok((statement, types)),
+            Err(error) => error,
+        };
+        // The server names it as `$1`.
+        let said = error.as_db_error().filter(|said| *said.code() == SqlState::INDETERMINATE_DATATYPE);
+        let number = said.and_then(|said| said.message().split(['$', ' ']).find_map(|word| word.parse::<usize>().ok()));
+        match number.and_then(|number| types.get_mut(number.checked_sub(1)?)) {
+            Some(ty) if *ty == ServerType::UNKNOWN => *ty = ServerType::TEXT,
+            _ => return Err(error),
+        }
+    }
 }
 
 struct Query {

@@ -44,13 +44,18 @@ pub fn type_name(ty: Type) -> String {
 
 /// `None` for a `numeric` with no scale, and for types such as `uuid` and `json`, which travel as text.
 pub fn type_of(column: &ServerColumn) -> Option<Type> {
-    let size = u32::try_from(column.type_modifier() - MODIFIER_BASE).ok();
-    let fraction = match column.type_modifier() {
+    modified_type(column.type_(), column.type_modifier())
+}
+
+/// As [`type_of`]. The `modifier` holds a length or a precision, or is -1.
+pub fn modified_type(ty: &ServerType, modifier: i32) -> Option<Type> {
+    let size = u32::try_from(modifier - MODIFIER_BASE).ok();
+    let fraction = match modifier {
         0 => Fraction::None,
         6 => Fraction::Micros,
         _ => Fraction::WhenPresent,
     };
-    Some(match *column.type_() {
+    Some(match *ty {
         ServerType::BOOL => Type::TRUTH,
         ServerType::INT2 => Type::Int(IntType::I16),
         ServerType::INT4 => Type::Int(IntType::I32),

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use futures_util::SinkExt;
 use tokio_postgres::CopyInSink;
 
+use super::MAX_NAME_BYTES;
 use super::connect::{Connection, explain};
 use super::copy::CopyText;
 use super::settings::Settings;
@@ -22,8 +23,6 @@ use crate::value::Cell;
 const SEND_BYTES: usize = 256 << 10;
 /// The server's objection to a row is heard only when its `COPY` ends, so one is kept this short.
 const COPY_BYTES: usize = 32 << 20;
-/// The server would cut a longer name.
-const MAX_NAME_BYTES: usize = 63;
 
 /// The databases that a run writes, by name.
 pub type Databases = Vec<(String, Arc<Mutex<Database>>)>;
@@ -68,11 +67,12 @@ impl Database {
                 load.cannot(format_args!("the name `{long}` is longer than PostgreSQL's {MAX_NAME_BYTES} bytes"))
             );
         }
-        let session = connection.client.query_one("SELECT current_schema()::text, pg_backend_pid()", &[]);
+        let session =
+            connection.client.query_one("SELECT current_schema()::text, pg_backend_pid(), 0::money::text", &[]);
         let session = connection.wait(session).map_err(cannot)?;
         let (current, process): (Option<&str>, i32) =
             (session.try_get(0).map_err(cannot)?, session.try_get(1).map_err(cannot)?);
-        let home = connection.find_table(&load.table).map_err(cannot)?;
+        let home = connection.find_table(&load.table).map_err(|error| load.cannot(explain(&*error)))?;
         let (schema, bare) = match &home {
             Some((schema, bare)) => (quote(schema), bare.as_str()),
             None => (quote(schema.or(current).unwrap_or("public")), bare),
@@ -84,6 +84,7 @@ impl Database {
         let creates = load.creates(home.is_some())?;
         let mut names: Vec<_> = load.columns.iter().map(|written| quote(&written.column.name)).collect();
         let (mut filled, mut last_step) = (table.clone(), String::new());
+        let mut is_partial = false;
         if creates {
             // The old table stays readable, also for this job, until the new one is whole.
             if home.is_some() {
@@ -101,19 +102,19 @@ impl Database {
         } else {
             let existing = describe(format!("SELECT * FROM {table}"))?;
             let existing: Vec<_> = existing.columns().iter().map(|column| column.name()).collect();
+            is_partial = load.is_partial_upsert(existing.len());
             names = load.locate(&existing)?.into_iter().map(|place| quote(existing[place])).collect();
         }
         let columns = names.join(", ");
-        let encoder = CopyText::new(load.clone(), describe(format!("SELECT {columns} FROM {filled}"))?.columns())?;
+        let described = describe(format!("SELECT {columns} FROM {filled}"))?;
+        let encoder = CopyText::new(load.clone(), described.columns(), session.try_get(2).map_err(cannot)?)?;
         if load.mode == Mode::Upsert {
             filled = format!("pg_temp.{interim}");
             let key = load.key_list(&names);
             // Of the rows with one key the last wins, as if they had been written one by one.
-            last_step = format!(
-                "INSERT INTO {table} ({columns}) OVERRIDING SYSTEM VALUE \
-                 SELECT DISTINCT ON ({key}) {columns} FROM {filled} ORDER BY {key}, {interim} DESC {}",
-                load.on_conflict(&names)
-            );
+            let latest = format!("SELECT DISTINCT ON ({key}) {columns} FROM {filled} ORDER BY {key}, {interim} DESC");
+            let insert = format!("INSERT INTO {table} ({columns}) OVERRIDING SYSTEM VALUE");
+            last_step = format!("{insert} {latest} {}", load.on_conflict(&names));
             let create = format!(
                 "CREATE TEMPORARY TABLE {interim} ON COMMIT DROP AS SELECT {columns} FROM {table} WITH NO DATA; \
                  ALTER TABLE {filled} ADD {interim} bigint GENERATED ALWAYS AS IDENTITY (CACHE 10000)"
@@ -122,6 +123,10 @@ impl Database {
             connection.execute(&format!("EXPLAIN {last_step}")).map_err(|error| {
                 cannot(error).help("the key of an upsert must be the table's primary key, or have a unique index")
             })?;
+            if is_partial {
+                let steps = load.update_then_insert(&table, &names, ["UPDATE", &insert], &latest);
+                last_step = format!("ANALYZE {filled} ({key}); {}", steps.join("; "));
+            }
         }
         self.last_steps.push((load.clone(), last_step));
         self.unfinished += 1;

@@ -6,6 +6,7 @@ use rusqlite::{Connection, params_from_iter};
 use super::{connect, locate, types};
 use crate::flow::{Failure, Flow};
 use crate::formats::SourceSpec;
+use crate::formats::header::fold;
 use crate::formats::table::datum::Datum;
 use crate::formats::table::source::{Found, Table};
 use crate::formats::table::sql::{Selection, list, quote};
@@ -28,8 +29,13 @@ pub fn open(spec: &SourceSpec<'_>, flow: &Flow) -> Result<Table, Failure> {
         return Err(cannot(&"the query is not one that gives rows"));
     }
     let names: Vec<_> = columns.iter().map(|found| quote(&found.name)).collect();
+    let scale = |found: &Found| {
+        let declared = spec.declared.into_iter().flatten().find(|(column, _)| fold(&column.name) == fold(&found.name));
+        declared.map_or(found.ty, |(column, _)| column.ty).scale()
+    };
+    let scales: Vec<_> = columns.iter().map(scale).collect();
     stream::table(name, columns, spec.declared, flow, move |fields, sender| {
-        send(&connection, &selection, &names, fields, sender).map_err(|error| cannot(&error))
+        send(&connection, &selection, &names, &scales, fields, sender).map_err(|error| cannot(&error))
     })
 }
 
@@ -54,6 +60,7 @@ fn send(
     connection: &Connection,
     selection: &Selection,
     names: &[String],
+    scales: &[Option<u8>],
     fields: &[usize],
     sender: &mut Sender,
 ) -> rusqlite::Result<()> {
@@ -69,11 +76,14 @@ fn send(
     let mut rows = statement.query(params_from_iter(parameters.iter().map(types::parameter)))?;
     for line in 2.. {
         let Some(row) = rows.next()? else { break };
-        for &place in &places {
+        for (&place, &field) in places.iter().zip(fields) {
             sender.push(match row.get_ref(place)? {
                 ValueRef::Null => Datum::Null,
                 ValueRef::Integer(value) => Datum::Typed(Type::BIGINT, Cell::from_int(value)),
-                ValueRef::Real(value) => Datum::Typed(Type::Double, Cell::from_double(value)),
+                ValueRef::Real(value) => {
+                    let value = scales[field].map_or(value, |scale| types::without_noise(value, scale));
+                    Datum::Typed(Type::Double, Cell::from_double(value))
+                }
                 ValueRef::Text(bytes) => Datum::from_utf8(bytes),
                 ValueRef::Blob(bytes) => Datum::Bytes(bytes),
             });

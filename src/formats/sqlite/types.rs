@@ -73,6 +73,16 @@ pub fn column(name: &str, declared: &str) -> Found {
     Found { name: name.to_owned(), ty: ty.unwrap_or(Type::TEXT), typing }
 }
 
+/// A REAL to 15 digits, so that the sum of 1.1 and 2.2 is 3.3, unless a column of this scale has room for what that drops.
+pub fn without_noise(value: f64, scale: u8) -> f64 {
+    let units = 10_f64.powi(scale.into());
+    if (value * units).round() / units == value {
+        return value;
+    }
+    let shown: f64 = format!("{value:.14e}").parse().unwrap_or(value);
+    if (shown - value).abs() * units < 0.5 { shown } else { value }
+}
+
 /// The form of a value that a column of this affinity leaves unchanged. `text` is what the cell points to.
 #[inline]
 pub fn stored<'a>(

@@ -95,6 +95,7 @@ impl Database {
         let mut insert = Insert {
             start: format!("INSERT OR ABORT INTO {table} ({})", names.join(", ")),
             end: load.on_conflict(&names),
+            row_by_row: None,
             affinities: places.iter().map(|&place| Affinity::of(&existing[place].1)).collect(),
         };
         self.connection.prepare(&insert.sql(1)).map_err(|error| match load.mode {
@@ -103,11 +104,27 @@ impl Database {
             }
             _ => cannot(error),
         })?;
+        let partial_upsert = |rows: String| {
+            let starts = ["UPDATE OR ABORT", insert.start.as_str()];
+            load.is_partial_upsert(existing.len()).then(|| load.update_then_insert(&table, &names, starts, &rows))
+        };
         if self.is_being_read {
             let waiting = format!("temp.waiting_{}", self.moves.len());
             self.connection.execute_batch(&format!("CREATE TABLE {waiting} ({})", names.join(", "))).map_err(cannot)?;
-            self.moves.push(format!("{} SELECT * FROM {waiting} WHERE true {}", insert.start, insert.end));
+            let last_of_each = format!("SELECT max(_rowid_) FROM {waiting} GROUP BY {}", load.key_list(&names));
+            let moves = partial_upsert(format!("SELECT * FROM {waiting} WHERE _rowid_ IN ({last_of_each})"));
+            let whole = || vec![format!("{} SELECT * FROM {waiting} WHERE true {}", insert.start, insert.end)];
+            self.moves.extend(moves.unwrap_or_else(whole));
             (insert.start, insert.end) = (format!("INSERT INTO {waiting}"), String::new());
+        } else if load.is_partial_upsert(existing.len()) && (0..names.len()).any(|at| !load.key.contains(&at)) {
+            let pairs = (0..names.len()).map(|index| (index, format!("{} = ?{}", names[index], index + 1)));
+            let (key, others): (Vec<_>, Vec<_>) = pairs.partition(|(index, _)| load.key.contains(index));
+            let key = key.into_iter().map(|(_, pair)| pair).collect::<Vec<_>>().join(" AND ");
+            let update = format!("UPDATE OR ABORT {table} SET {} WHERE {key}", list(others, |(_, pair)| pair));
+            insert.row_by_row = Some(vec![update, insert.sql(1)]);
+        } else {
+            let row = list(names.iter().zip(1..), |(name, number)| format!("?{number} AS {name}"));
+            insert.row_by_row = partial_upsert(format!("SELECT {row}"));
         }
         self.unfinished += 1;
         Ok(insert)
@@ -156,7 +173,10 @@ pub fn create(outputs: &mut Outputs, spec: &TargetSpec<'_>, columns: Vec<Written
     };
     let insert = lock(&database).start(&load)?;
     let rows_at_once = (STATEMENT_VALUES / load.columns.len().max(1)).max(1);
-    let statements = [insert.sql(rows_at_once), insert.sql(1)];
+    let statements = match insert.row_by_row {
+        Some(for_one) => (None, for_one),
+        None => (Some(insert.sql(rows_at_once)), vec![insert.sql(1)]),
+    };
     Ok(sink::step((), Loader { database, load, affinities: insert.affinities, rows_at_once, statements }))
 }
 
@@ -164,6 +184,8 @@ pub fn create(outputs: &mut Outputs, spec: &TargetSpec<'_>, columns: Vec<Written
 struct Insert {
     start: String,
     end: String,
+    /// What takes its place, if it cannot be used: statements to try for each row until one changes the table.
+    row_by_row: Option<Vec<String>>,
     affinities: Vec<Affinity>,
 }
 
@@ -180,7 +202,7 @@ struct Loader {
     affinities: Vec<Affinity>,
     rows_at_once: usize,
     /// For that many rows, and for one.
-    statements: [String; 2],
+    statements: (Option<String>, Vec<String>),
 }
 
 impl Loader {
@@ -212,10 +234,12 @@ impl Sink for Loader {
     fn write(&mut self, block: Block<'_>, _: &[u8]) -> Result<(), Failure> {
         let (database, mut scratch) = (lock(&self.database), Vec::new());
         let prepare = |sql: &String| database.connection.prepare_cached(sql).map_err(|error| self.load.cannot(error));
-        let (mut many, mut one) = (prepare(&self.statements[0])?, prepare(&self.statements[1])?);
+        let mut many = self.statements.0.as_ref().map(prepare).transpose()?;
+        let mut for_one = self.statements.1.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
         for cells in block.cells.chunks(self.rows_at_once * block.width) {
             if cells.len() == self.rows_at_once * block.width
-                && self.bind(&mut many, cells, block, &mut scratch).is_ok()
+                && let Some(many) = &mut many
+                && self.bind(many, cells, block, &mut scratch).is_ok()
             {
                 let is_about_a_row = |error: &rusqlite::Error| {
                     matches!(error.sqlite_error_code(), Some(ErrorCode::ConstraintViolation | ErrorCode::TypeMismatch))
@@ -228,8 +252,12 @@ impl Sink for Loader {
                 }
             }
             for row in cells.chunks_exact(block.width) {
-                self.bind(&mut one, row, block, &mut scratch)?;
-                one.raw_execute().map_err(|error| self.load.cannot(error).at(Origin::of(row[0])))?;
+                for one in &mut for_one {
+                    self.bind(one, row, block, &mut scratch)?;
+                    if one.raw_execute().map_err(|error| self.load.cannot(error).at(Origin::of(row[0])))? > 0 {
+                        break;
+                    }
+                }
             }
         }
         Ok(())

@@ -87,21 +87,15 @@ pub struct Address<'a> {
 }
 
 impl<'a> Address<'a> {
-    /// Refuses a setting that is not `known`, without repeating it: it may be the tail of a password.
+    /// Refuses a setting that is not `known`.
     pub fn parse(location: &'a str, known: &[&str]) -> Result<Self, Failure> {
         let (place, settings) = split(location);
         let setting = |pair: &str| {
-            let (name, value) = pair.split_once('=')?;
-            known.contains(&name).then_some((name.to_owned(), decode(value)?))
+            let setting = pair.split_once('=').filter(|(name, _)| known.contains(name));
+            let setting = setting.and_then(|(name, value)| Some((name.to_owned(), decode(value)?)));
+            setting.ok_or_else(|| unknown_setting(location, pair, known))
         };
-        let settings = settings.split('&').filter(|pair| !pair.is_empty()).map(setting).collect::<Option<_>>();
-        let settings = settings.ok_or_else(|| {
-            let failure = Failure::new(format!("{} has a setting that cannot be understood", redact(location)));
-            match known {
-                [] => failure.help("this format takes no settings after `?`"),
-                _ => failure.help(format!("it takes {}; in a value, write & as %26 and % as %25", known.join(", "))),
-            }
-        })?;
+        let settings = settings.split('&').filter(|pair| !pair.is_empty()).map(setting).collect::<Result<_, _>>()?;
         Ok(Self { place, settings })
     }
 
@@ -112,6 +106,21 @@ impl<'a> Address<'a> {
     /// The location's own, or else the script's.
     pub fn mode(&self, spec: &TargetSpec<'_>) -> Option<String> {
         self.setting("mode").or(spec.options.text("mode")).map(fold)
+    }
+}
+
+/// It names the setting, unless that may be the tail of a password.
+fn unknown_setting(location: &str, pair: &str, known: &[&str]) -> Failure {
+    let hidden = redact(location);
+    let shown = hidden.split_inclusive("password=***").next().unwrap_or_default();
+    let failure = Failure::new(match pair.split_once('=') {
+        _ if !shown.contains(pair) => format!("{shown} has a setting that cannot be understood"),
+        Some((name, _)) if !known.contains(&name) => format!("`{name}` is not a setting of {shown}"),
+        _ => format!("the setting `{pair}` of {shown} cannot be understood"),
+    });
+    match known {
+        [] => failure.help("this format takes no settings after `?`"),
+        _ => failure.help(format!("it takes {}; in a value, write & as %26 and % as %25", known.join(", "))),
     }
 }
 
@@ -208,6 +217,11 @@ mod tests {
     fn settings_are_decoded_and_checked() {
         let address = Address::parse("sqlite:a.db?table=my%20table", &["table"]).unwrap();
         assert_eq!((address.place, address.setting("table")), ("sqlite:a.db", Some("my table")));
-        assert!(Address::parse("sqlite:a.db?tabel=t", &["table"]).is_err());
+        let refusal = |location| Address::parse(location, &["table", "password"]).err().unwrap().message;
+        assert_eq!(refusal("a.db?table=t&mod=append"), "`mod` is not a setting of a.db?table=t&mod=append");
+        assert_eq!(refusal("a.db?table=R&D"), "the setting `D` of a.db?table=R&D cannot be understood");
+        for location in ["postgres://host?password=a&tail=b", "postgres://ann:a?tail=b@host"] {
+            assert!(!refusal(location).contains("tail"), "{location}");
+        }
     }
 }

@@ -18,6 +18,8 @@ pub enum Datum<'a> {
     Text(&'a str),
     /// A sign, digits, a point and an exponent, as in JSON.
     Number(&'a str),
+    /// A Bit, and the word that its file has for it.
+    Truth(bool, &'static str),
     Bytes(&'a [u8]),
     /// Something that no column can hold.
     Bad(Fault),
@@ -34,7 +36,7 @@ impl<'a> Datum<'a> {
         match *self {
             Self::Null | Self::Bad(_) => {}
             Self::Typed(ty, cell) => spell::write(out, ty, cell),
-            Self::Text(text) | Self::Number(text) => out.push_str(text),
+            Self::Text(text) | Self::Number(text) | Self::Truth(_, text) => out.push_str(text),
             Self::Bytes(bytes) => out.extend(bytes.iter().flat_map(|byte| [byte >> 4, byte & 15].map(hex_digit))),
         }
     }
@@ -122,6 +124,7 @@ impl DatumReader {
         match datum {
             Datum::Null if self.column().nullable => return Ok(Cell::NULL),
             Datum::Typed(from, cell) if from == self.kept => return Ok(cell),
+            Datum::Truth(truth, _) if self.kept == Type::TRUTH => return Ok(Cell::from_bool(truth)),
             Datum::Typed(Type::Int(_), cell)
                 if self
                     .exact
@@ -174,7 +177,10 @@ impl DatumReader {
             // In CSV these would be NULL, but a table has its own.
             Datum::Text("") | Datum::Bytes([]) if binary => return Ok(Cell::EMPTY_TEXT),
             Datum::Bytes(bytes) if !binary => return self.convert(Datum::from_utf8(bytes), out),
-            Datum::Text(text) | Datum::Number(text) => text,
+            Datum::Truth(truth, _) if !ty.is_text() => {
+                return self.read(Datum::Typed(Type::TRUTH, Cell::from_bool(truth)), out);
+            }
+            Datum::Text(text) | Datum::Number(text) | Datum::Truth(_, text) => text,
             Datum::Typed(..) | Datum::Bytes(_) => {
                 out.scratch.clear();
                 datum.spell(&mut out.scratch);

@@ -27,6 +27,7 @@ impl Guess {
             // Empty text is NULL in a column of any other type.
             Datum::Null | Datum::Bad(_) | Datum::Text("") => return,
             Datum::Text(_) => Self::Other(Type::TEXT),
+            Datum::Truth(..) => Self::Other(Type::TRUTH),
             Datum::Bytes(_) => Self::Other(Type::Binary(None)),
             Datum::Number(text) => Self::Numbers(Numbers::of(text)),
             Datum::Typed(Type::BIGINT, cell) => Self::Numbers(Numbers::of(itoa::Buffer::new().format(cell.int()))),

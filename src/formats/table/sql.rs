@@ -66,13 +66,15 @@ fn bind(query: &str, parameters: &[(String, Value)], placeholder: char) -> Resul
     let (mut sql, mut rest) = (String::new(), query);
     while !rest.is_empty() {
         let parameter = parameter_at(rest);
-        let (token, after) = rest.split_at(parameter.map_or_else(|| token_length(rest), |(length, _)| length));
+        let length = parameter.map_or_else(|| token_length(rest, &sql), |(length, _)| length);
+        let (token, after) = rest.split_at(length);
         rest = after;
         match (parameter, token.strip_prefix('\'').and_then(|text| text.strip_suffix('\''))) {
             (Some((_, value)), _) => sql += &place(value.clone()),
             _ if token.starts_with("--") || token.starts_with("/*") => sql.push(' '),
             _ if next_parameter(token).is_none() => sql += token,
             (_, Some(mut text)) => {
+                check_plain_literal(&sql, token)?;
                 let mut parts = Vec::new();
                 while let Some((at, (length, value))) = next_parameter(text) {
                     parts.extend((at > 0).then(|| format!("'{}'", &text[..at])));
@@ -91,10 +93,47 @@ fn bind(query: &str, parameters: &[(String, Value)], placeholder: char) -> Resul
     Ok(Selection::Query(sql.trim_end_matches(|it: char| it == ';' || it.is_whitespace()).to_owned(), values))
 }
 
+fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+/// The word that `sql` ends with, which may be empty.
+fn last_word(sql: &str) -> &str {
+    &sql[sql.trim_end_matches(is_in_word).len()..]
+}
+
+/// Refuses a literal with a parameter in it if what stands `before` it allows only a constant there.
+fn check_plain_literal(before: &str, literal: &str) -> Result<(), Failure> {
+    const TYPES: &str = "interval date time timetz timestamp timestamptz numeric decimal integer int bigint boolean \
+                         text varchar uuid json jsonb inet money";
+    let is_among = |words: &str, word: &str| words.split(' ').any(|known| known.eq_ignore_ascii_case(word));
+    let (prefix, word) = (last_word(before.strip_suffix('&').unwrap_or(before)), last_word(before.trim_end()));
+    let (start, help) = if is_among("e b x n u", prefix) {
+        let start = &before[before.len() - prefix.len() - usize::from(before.ends_with('&'))..];
+        (start.to_owned(), format!("join the parameter to the rest with ||, as in {start}'…' || #Name#"))
+    } else if is_among(TYPES, word) {
+        (format!("{word} "), format!("write CAST({literal} AS {word})"))
+    } else {
+        return Ok(());
+    };
+    Err(Failure::new(format!("a parameter cannot stand inside {start}{literal} in a query")).help(help))
+}
+
 /// The length of the literal, quoted name or comment at the start of `sql`, or else of its first character.
-fn token_length(sql: &str) -> usize {
+fn token_length(sql: &str, before: &str) -> usize {
     let through = |from: usize, end: &str| sql[from..].find(end).map_or(sql.len(), |at| from + at + end.len());
     match sql.as_bytes() {
+        [b'\'', ..] if last_word(before).eq_ignore_ascii_case("e") => {
+            let mut end = 1;
+            loop {
+                match sql.as_bytes()[end..] {
+                    [] => break end,
+                    [b'\\', _, ..] | [b'\'', b'\'', ..] => end += 2,
+                    [b'\'', ..] => break end + 1,
+                    _ => end += 1,
+                }
+            }
+        }
         [b'\'' | b'"' | b'`', ..] => {
             let (quote, mut end) = (&sql[..1], 0);
             while sql[end..].starts_with(quote) {
@@ -104,7 +143,10 @@ fn token_length(sql: &str) -> usize {
         }
         [b'-', b'-', ..] => through(2, "\n"),
         [b'/', b'*', ..] => through(2, "*/"),
-        [b'$', b'$', ..] => through(2, "$$"),
+        [b'$', ..] if last_word(before).is_empty() => match sql[1..].split_once('$') {
+            Some((tag, _)) if tag.chars().all(is_in_word) => through(tag.len() + 2, &sql[..tag.len() + 2]),
+            _ => 1,
+        },
         _ => sql.chars().next().map_or(0, char::len_utf8),
     }
 }
@@ -215,12 +257,38 @@ impl Load {
 
     /// What follows an INSERT, given the quoted name of each column.
     pub fn on_conflict(&self, names: &[String]) -> String {
-        let others = (0..names.len()).filter(|index| !self.key.contains(index));
-        match list(others, |index| format!("{0} = excluded.{0}", names[index])) {
+        match self.updates(names, "excluded") {
             _ if self.mode != Mode::Upsert => String::new(),
             none if none.is_empty() => format!("ON CONFLICT ({}) DO NOTHING", self.key_list(names)),
             updates => format!("ON CONFLICT ({}) DO UPDATE SET {updates}", self.key_list(names)),
         }
+    }
+
+    /// Whether this is an upsert of only some of a table's columns. An INSERT is checked as a new row before its key is
+    /// looked for, so such an upsert takes [`Self::update_then_insert`].
+    pub fn is_partial_upsert(&self, table_columns: usize) -> bool {
+        self.mode == Mode::Upsert && self.columns.len() < table_columns
+    }
+
+    /// The statements that upsert the `rows` of a query, in which no key stands twice. `starts` are those of an UPDATE
+    /// and of an INSERT, up to its rows.
+    pub fn update_then_insert(&self, table: &str, names: &[String], starts: [&str; 2], rows: &str) -> Vec<String> {
+        let ([update, insert], incoming) = (starts, format!("({rows}) AS incoming"));
+        let same_key = self.key.iter().map(|&index| format!("stored.{0} = incoming.{0}", names[index]));
+        let same_key = same_key.collect::<Vec<_>>().join(" AND ");
+        let updates = self.updates(names, "incoming");
+        let update = format!("{update} {table} AS stored SET {updates} FROM {incoming} WHERE {same_key}");
+        let insert = format!(
+            "{insert} SELECT * FROM {incoming} WHERE NOT EXISTS (SELECT 1 FROM {table} AS stored WHERE {same_key}) {}",
+            self.on_conflict(names)
+        );
+        if updates.is_empty() { vec![insert] } else { vec![update, insert] }
+    }
+
+    /// Sets each column outside the key to that of `row`.
+    fn updates(&self, names: &[String], row: &str) -> String {
+        let others = (0..names.len()).filter(|index| !self.key.contains(index));
+        list(others, |index| format!("{0} = {row}.{0}", names[index]))
     }
 
     /// Refuses a NULL in an upsert's key. It would match no row, so that each run would add the row again.
@@ -257,6 +325,14 @@ mod tests {
             let (got_sql, got_values) = bound(query).unwrap();
             assert_eq!((got_sql.as_str(), got_values), (sql, values.iter().map(|it| it.to_string()).collect()));
         }
-        assert!(bound("select * from \"#Name#\"").is_err());
+    }
+
+    #[test]
+    fn a_parameter_is_refused_where_only_a_constant_can_stand() {
+        for inside in ["\"#Name#\"", "interval '#N# days'", "DATE '#N#'", r"E'\'#Name#'", "U&'#N#'", "$a$ #N# $a$"] {
+            let message = bound(&format!("select {inside}")).unwrap_err().message;
+            assert_eq!(message, format!("a parameter cannot stand inside {inside} in a query"));
+        }
+        assert_eq!(bound(r"E'\'' || #N# like'#N#'").unwrap().0, r"E'\'' || $1 like($2)");
     }
 }

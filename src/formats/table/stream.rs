@@ -27,6 +27,7 @@ enum Held {
     Typed(Type, Cell),
     Text(Range<usize>),
     Number(Range<usize>),
+    Truth(bool, &'static str),
     Bytes(Range<usize>),
     Bad(Fault),
 }
@@ -51,6 +52,7 @@ impl Stored {
             Held::Typed(ty, cell) => Datum::Typed(*ty, *cell),
             Held::Text(range) => Datum::Text(&self.text[range.clone()]),
             Held::Number(range) => Datum::Number(&self.text[range.clone()]),
+            Held::Truth(truth, word) => Datum::Truth(*truth, word),
             Held::Bytes(range) => Datum::Bytes(&self.bytes[range.clone()]),
             Held::Bad(fault) => Datum::Bad(fault.clone()),
         }
@@ -103,6 +105,7 @@ impl Sender {
             Datum::Typed(ty, cell) => Held::Typed(ty, cell),
             Datum::Text(content) => Held::Text(keep(content)),
             Datum::Number(content) => Held::Number(keep(content)),
+            Datum::Truth(truth, word) => Held::Truth(truth, word),
             Datum::Bytes(content) => {
                 bytes.extend_from_slice(content);
                 Held::Bytes(bytes.len() - content.len()..bytes.len())

@@ -191,14 +191,14 @@ impl Page<'_> {
     }
 
     fn script(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (text, mut written) = (&self.outline.secrets.script, 0);
+        let (text, mut written) = (self.script, 0);
         let start = |(index, stage): (usize, &Stage<'_>)| (stage.written.span.start, index);
         let starts: hashbrown::HashMap<usize, usize> = self.outline.stages.iter().enumerate().map(start).collect();
         write!(f, r#"<h2>Script</h2><div class="card script"><pre class="numbers" aria-hidden="true">"#)?;
         (1..=text.lines().count()).try_for_each(|line| writeln!(f, "{line}"))?;
         // HTML drops a line end straight after the tag, so it gets one that is not the script's.
         writeln!(f, "</pre><pre>")?;
-        let plain = |range: std::ops::Range<usize>| text[range].replace('\r', "");
+        let plain = |range: std::ops::Range<usize>| self.outline.secrets.part(range).replace('\r', "");
         for token in tokens(self.script) {
             let class = match token.kind {
                 kind if kind.is_comment() => "comment",

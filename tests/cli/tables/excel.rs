@@ -51,3 +51,13 @@ fn links_share_a_workbook_and_no_sheet_is_lost_unasked() {
 fn a_file_that_is_no_workbook_is_named() {
     Workdir::new().write("in.xlsx", "a,b\n1,2\n").convey("source t;", "in.xlsx", "-").ends(1, &["cannot read in.xlsx"]);
 }
+
+#[test]
+fn a_setting_that_a_workbook_lacks_is_named() {
+    let folder = Workdir::new();
+    let load = |to| folder.load("a Integer;", "a\n1\n", to);
+    load("out.xlsx").ends(0, &[]);
+    load("out.xlsx?mod=append").ends(1, &["`mod` is not a setting"]);
+    load("out.xlsx?mode=append").ends(1, &["`mode = \"append\"` is only for database tables"]);
+    folder.convey("source t;", "out.xlsx?mode=append", "-").ends(1, &["`mode` is not a setting"]);
+}

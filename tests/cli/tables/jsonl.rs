@@ -36,6 +36,7 @@ fn what_is_not_json_lines_is_named() {
         (b"{\n  \"a\": 1\n}\n", "one whole object on each line"),
         (b"{\"a\":1}\n{\"a\":2,}\n", "line 2"),
         (b"{\"a\":1,\"a\":2}\n", "stands twice"),
+        (b"{\"id\":1,\"ID\":2}\n", "\"ID\" and \"id\" differ only in case"),
         (b"{\"a\":1}\n{\"a\":\"\xE9\"}\n", "not UTF-8"),
         (b"{\"a\":1}\n{\"b\":1,\"a\":NaN}\n", "NaN"),
         (b"{\"a\":1}\r{\"a\":2}\r", "CR alone"),
@@ -109,4 +110,13 @@ fn the_files_of_a_pattern_are_matched_by_name() {
         .write("d.jsonl", "{\"x\":3,\"y\":\"r\",\"z\":0}\n")
         .convey("source t;", "?.jsonl", "out.csv")
         .ends(1, &["`z`"]);
+}
+
+#[test]
+fn a_boolean_that_is_read_as_text_keeps_its_word() {
+    assert_eq!(rows("{\"a\":true,\"b\":true}\n{\"a\":\"x\",\"b\":false}\n{\"a\":1}\n"), "a,b\ntrue,1\nx,0\n1,~\n");
+    let folder = Workdir::new();
+    folder.write("in.jsonl", "{\"a\":false,\"b\":true}\n");
+    let ran = folder.convey("source t { a VarChar; b Decimal(2,1); }", "in.jsonl", "-");
+    assert_eq!(ran.ends(0, &[]).stdout, "a,b\nfalse,1.0\n");
 }

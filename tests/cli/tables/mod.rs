@@ -63,6 +63,7 @@ fn a_tables_mode_never_costs_a_file_its_rows() {
     let script = "source t; target t with (mode = 'append');";
     folder.write("in.csv", "a\n1\n").write("old.csv", "a\n0\n");
     folder.convey(script, "in.csv", "old.csv").ends(1, &["only for database tables", "append = true"]);
+    folder.convey("source t;", "in.csv", "old.csv?mode=append").ends(1, &["`mode` is not a setting"]);
     assert_eq!(folder.read("old.csv"), "a\n0\n");
     for _ in 0..2 {
         folder.xfm(&["run", "job.xfm", "in.csv", "--out-dir", "out"]).ends(0, &[]);
@@ -78,4 +79,18 @@ fn a_tables_columns_can_be_compared_without_a_column_block() {
     folder.xfm(&["check", "typed.xfm"]).ends(0, &[]);
     folder.xfm(&["check", "text.xfm"]).ends(2, &[]);
     assert_eq!(folder.xfm(&["run", "typed.xfm"]).stdout, "n\n9\n10\n");
+}
+
+#[test]
+fn neither_a_password_nor_its_length_is_shown() {
+    let folder = Workdir::new();
+    let url = |password: &str| format!("postgres://ann:{password}@127.0.0.1/db?table=a");
+    let explained = |password: &str| {
+        let script = format!("source s {{ n Integer; }} target s to '{}';", url(password));
+        folder.write("job.xfm", script).xfm(&["explain", "job.xfm"]).ends(0, &[]).stdout.clone()
+    };
+    assert!(explained("x").contains(&url("***")));
+    assert_eq!(explained("x"), explained("a-long*sécret"));
+    let ran = folder.xfm(&["run", "job.xfm", "a.csv", &url("SECRET")]);
+    assert!(!ran.ends(2, &[&url("***")]).stderr.contains("SECRET"));
 }

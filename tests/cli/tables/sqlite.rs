@@ -128,3 +128,35 @@ fn what_a_killed_writer_left_is_rolled_back_before_reading() {
     }
     assert_eq!(folder.rows_at("left.db"), "n\n1\n");
 }
+
+#[test]
+fn an_upsert_of_some_columns_leaves_the_others() {
+    let table = "CREATE TABLE t (Id INTEGER PRIMARY KEY, Name TEXT, Pay INTEGER NOT NULL);
+        INSERT INTO t VALUES (1, 'a', 10), (2, 'b', 20)";
+    let (folder, to) = (database(table), "a.db?mode=upsert&key=Id");
+    folder.load(COLUMNS, "Id,Name\n2,x\n2,B\n", to).ends(0, &[]);
+    folder.load("Id Integer;", "Id\n1\n", to).ends(0, &[]);
+    folder.load(COLUMNS, "Id,Name\n1,x\n3,c\n", to).ends(1, &["line 3", "t.Pay"]);
+    assert_eq!(folder.rows_at("a.db"), "Id,Name,Pay\n1,a,10\n2,B,20\n");
+
+    // While the database is being read, the rows take another way.
+    let from = "a.db?query=SELECT 1 AS Id, Name || Pay AS Name FROM t";
+    folder.convey(&format!("source t {{ {COLUMNS} }}"), from, to).ends(0, &[]);
+    assert_eq!(folder.rows_at("a.db"), "Id,Name,Pay\n1,B20,10\n2,B,20\n");
+
+    let folder = database(&table.replace("NOT NULL", "DEFAULT 5"));
+    folder.load(COLUMNS, "Id,Name\n3,x\n1,A\n3,c\n", to).ends(0, &[]);
+    assert_eq!(folder.rows_at("a.db"), "Id,Name,Pay\n1,A,10\n2,b,20\n3,c,5\n");
+}
+
+#[test]
+fn a_stored_sum_is_read_to_15_digits_and_no_cent_is_lost() {
+    let folder = database(
+        "CREATE TABLE t (Pay DECIMAL(18,2), Rate REAL); CREATE TABLE fine (Pay DECIMAL(9,2));
+         INSERT INTO t VALUES (1.1 + 2.2, 0.1 + 0.2), (12345678901234.56, 1); INSERT INTO fine VALUES (1.255)",
+    );
+    assert_eq!(folder.rows_at("a.db"), "Pay,Rate\n3.30,0.30000000000000004\n12345678901234.56,1\n");
+    let ran = folder.convey("source t { Rate Decimal(3,1); }", "a.db?query=SELECT Rate FROM t", "-");
+    assert_eq!(ran.ends(0, &[]).stdout, "Rate\n0.3\n1.0\n");
+    folder.convey("source t;", "a.db?table=fine", "-").ends(1, &["1.255 has more decimals"]);
+}
