@@ -47,7 +47,7 @@ def table(results: list[Result]) -> str:
     def row(result: Result) -> list[str]:
         memory = result["engines"]["xfm"]["peak_rss_mib"]
         times = [seconds(result, engine) for engine in [*PEERS, "xfm"]]
-        return [result["name"], *times, f"{result['speedup']:.1f}×", f"{memory:.0f}" if memory else ""]
+        return [result["name"], *times, f"{result['speedup']:.2f}×", f"{memory:.0f}" if memory else ""]
 
     heading = ["Workload", *PEERS.values(), "xfm", "Speed-up", "xfm's peak MiB"]
     rule = ["---"] + ["---:"] * (len(heading) - 1)
