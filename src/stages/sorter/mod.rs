@@ -9,7 +9,6 @@ mod record;
 mod run;
 mod sorted;
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 pub use record::Record;
@@ -17,6 +16,7 @@ pub use sorted::{Cursor, Sorted};
 
 use self::order::Entry;
 use self::run::Run;
+use super::Room;
 use crate::flow::{Failure, Resources, lock};
 use crate::rows::SpillFile;
 
@@ -35,7 +35,7 @@ struct Shared {
     run_limit: usize,
     piece_bytes: usize,
     /// What is left of the memory for finished runs.
-    room: AtomicUsize,
+    room: Room,
     file: SpillFile,
     runs: Mutex<Vec<Result<Run, Failure>>>,
 }
@@ -55,7 +55,7 @@ impl Sorter {
         Self(Arc::new(Shared {
             run_limit: (resources.memory / 4 / resources.threads.max(1)).clamp(resources.block_bytes, MAX_RUN_BYTES),
             piece_bytes: resources.block_bytes,
-            room: AtomicUsize::new(resources.memory / 2),
+            room: Room::new(resources.memory / 2),
             file: SpillFile::default(),
             runs: Mutex::default(),
         }))
@@ -70,10 +70,6 @@ impl Sorter {
     pub fn finish(&self) -> Result<Sorted, Failure> {
         let runs = std::mem::take(&mut *lock(&self.0.runs)).into_iter().collect::<Result<_, _>>()?;
         Ok(Sorted::new(self.clone(), runs))
-    }
-
-    fn take_room(&self, bytes: usize) -> bool {
-        self.0.room.fetch_update(Relaxed, Relaxed, |room| room.checked_sub(bytes)).is_ok()
     }
 }
 
@@ -101,7 +97,7 @@ impl Feed {
         let (shared, records) = (&self.sorter.0, &self.records);
         self.entries.sort_unstable();
         order::settle_ties(&mut self.entries, |start| Record::at(&records[start as usize..]).sort_key());
-        let file = (!self.sorter.take_room(records.len())).then_some(&shared.file);
+        let file = (!shared.room.take(records.len())).then_some(&shared.file);
         let run = Run::write(records, &self.entries, file);
 
         self.fed += records.len();

@@ -1,7 +1,5 @@
 //! The result of a sort: pieces that any thread can read, each from all the runs.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use super::Sorter;
 use super::order::{self, Entry};
 use super::record::{self, Record};
@@ -67,7 +65,7 @@ impl Sorted {
 
 impl Drop for Sorted {
     fn drop(&mut self) {
-        self.sorter.0.room.fetch_add(self.runs.iter().map(Run::held_bytes).sum(), Relaxed);
+        self.sorter.0.room.give_back(self.runs.iter().map(Run::held_bytes).sum());
     }
 }
 
